@@ -1,0 +1,1 @@
+"""Derive and check probability formulas."""

@@ -1,0 +1,1 @@
+"""Mathematics with no probability in it. Symbols carry no assumptions: a Domain does."""

@@ -1,0 +1,310 @@
+"""The values that symbols may take, and what follows about signs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from math import ceil, floor, lcm
+
+import sympy
+from sympy import And, Eq, Expr, Ne, Not, Or, Rel, S, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symprob.algebra import signs
+from symprob.algebra.functions import Indicator
+from symprob.algebra.linear import Row, as_row, infeasible
+from symprob.algebra.polynomials import coefficients, factorise
+from symprob.algebra.relations import conjuncts, is_strict, margin, negate
+from symprob.algebra.signs import ANY, DEFINITE, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, ZERO
+
+_DEEPEST_REWRITE = 3
+_LARGEST_REWRITTEN = 12  # terms
+
+
+def allowed_signs(relation: Rel) -> int:
+    """The signs of its margin for which a relation holds."""
+    if isinstance(relation, Eq | Ne):
+        return ZERO if isinstance(relation, Eq) else NONZERO
+    return POSITIVE if is_strict(relation) else NONNEGATIVE
+
+
+class Domain:
+    """Real symbols, some of them integers, under constraints. It never changes once made.
+
+    Its answers are sound and incomplete: False, or None, means "not shown".
+
+    >>> from sympy.abc import p, q
+    >>> Domain([p > 0, p < 1, q > 0, q < 1]).is_positive(p + q - p*q)
+    True
+    """
+
+    def __init__(self, constraints: Iterable[Boolean] = (), integers: Iterable[Symbol] = ()):
+        self.constraints: tuple[Boolean, ...] = tuple(dict.fromkeys(conjuncts(constraints)))
+        self.integers = frozenset(integers)
+        self._signs: dict[Expr, int] = {}
+        self._rows: list[Row] | None = None
+        self._nonzero: set[Expr] = set()
+        self._atom_rows: dict[Expr, list[Row]] = {}
+        self._depth = 0
+
+    def __repr__(self) -> str:
+        return f"Domain({self.constraints}, integers={sorted(self.integers, key=str)})"
+
+    def __reduce__(self) -> tuple[type[Domain], tuple[object, ...]]:
+        return Domain, (self.constraints, self.integers)
+
+    def given(self, *constraints: Boolean, integers: Iterable[Symbol] = ()) -> Domain:
+        """This domain, narrowed."""
+        narrowed = Domain(self.constraints + constraints, self.integers.union(integers))
+        if narrowed.constraints == self.constraints and narrowed.integers == self.integers:
+            return self
+        narrowed._signs = {e: sign for e, sign in self._signs.items() if sign in DEFINITE}
+        return narrowed
+
+    def __and__(self, other: Domain) -> Domain:
+        return self.given(*other.constraints, integers=other.integers)
+
+    @property
+    def symbols(self) -> set[Symbol]:
+        return set(self.integers).union(*(c.free_symbols for c in self.constraints))
+
+    def about(self, symbols: Iterable[Symbol]) -> Domain:
+        """The part that bears on these symbols, directly or through others."""
+        reached, size = set(symbols), -1
+        while len(reached) > size:
+            size = len(reached)
+            for constraint in self.constraints:
+                if not reached.isdisjoint(constraint.free_symbols):
+                    reached |= constraint.free_symbols
+        kept = [c for c in self.constraints if c.free_symbols <= reached]
+        return Domain(kept, self.integers & reached)
+
+    def is_positive(self, e: Expr) -> bool:
+        return self.sign(e) == POSITIVE
+
+    def is_negative(self, e: Expr) -> bool:
+        return self.sign(e) == NEGATIVE
+
+    def is_nonnegative(self, e: Expr) -> bool:
+        return not self.sign(e) & NEGATIVE
+
+    def is_nonpositive(self, e: Expr) -> bool:
+        return not self.sign(e) & POSITIVE
+
+    def is_nonzero(self, e: Expr) -> bool:
+        return not self.sign(e) & ZERO
+
+    def is_integer(self, e: Expr) -> bool:
+        if e.is_Atom:
+            return bool(e.is_Integer) or e in self.integers
+        if isinstance(e, sympy.floor | sympy.ceiling | sympy.sign | Indicator):
+            return True
+        if e.is_Pow:
+            return all(map(self.is_integer, e.args)) and self.is_nonnegative(e.exp)
+        closed = sympy.Add | sympy.Mul | sympy.Abs | sympy.Min | sympy.Max | sympy.Mod
+        counting = sympy.factorial | sympy.binomial
+        return isinstance(e, closed | counting) and all(map(self.is_integer, e.args))
+
+    def holds(self, condition: Boolean) -> bool | None:
+        """True if the condition holds on the whole domain, False if nowhere on it, else None."""
+        if isinstance(condition, Rel):
+            if condition.lhs == condition.rhs:
+                return bool(allowed_signs(condition) & ZERO)
+            sign, allowed = self.sign(margin(condition)), allowed_signs(condition)
+            return True if not sign & ~allowed else None if sign & allowed else False
+        if condition in self.constraints or condition is S.true:
+            return True
+        if isinstance(condition, Not):
+            inner = self.holds(condition.args[0])
+            return None if inner is None else not inner
+        if isinstance(condition, And | Or):
+            decisive = isinstance(condition, Or)
+            answers = {self.holds(part) for part in condition.args}
+            return decisive if decisive in answers else None if None in answers else not decisive
+        return False if condition is S.false else None
+
+    def is_empty(self) -> bool:
+        """True only if the constraints contradict each other."""
+        stated = self._stated_rows()
+        atoms = {atom for row in stated for atom in row.coefficients}
+        if infeasible(self._rows_about(atoms)):
+            return True
+        for constraint in self.constraints:
+            if isinstance(constraint, Rel) and not isinstance(constraint, Ne):
+                terms = sympy.Add.make_args(margin(constraint))
+                if all(term.as_coeff_Mul()[1].is_Atom for term in terms):
+                    continue  # linear, so elimination has settled it
+            others = Domain([c for c in self.constraints if c != constraint], self.integers)
+            if others.holds(negate(constraint)):
+                return True
+        return False
+
+    def bounds(self, symbol: Symbol) -> tuple[list[tuple[Expr, bool]], list[tuple[Expr, bool]]]:
+        """The stated lower and upper bounds of a symbol, each with whether it is strict."""
+        lower: list[tuple[Expr, bool]] = []
+        upper: list[tuple[Expr, bool]] = []
+        for row in self._stated_rows():
+            slope = row.coefficients.get(symbol)
+            others = {atom: c for atom, c in row.coefficients.items() if atom != symbol}
+            if slope and not any(atom.has(symbol) for atom in others):
+                rest = sympy.Add(*(c * atom for atom, c in others.items()), row.constant)
+                (lower if slope > 0 else upper).append((-rest / slope, row.strict))
+        return lower, upper
+
+    def sign(self, e: Expr) -> int:
+        """The signs that `e` may take, as a mask of NEGATIVE, ZERO and POSITIVE."""
+        if e.is_Rational:
+            return signs.number_sign(e)
+        known = self._signs.get(e)
+        if known is None:
+            self._signs[e] = ANY  # what a circular argument gets
+            known = self._find_sign(e) or ANY  # no sign at all: the domain is empty
+            self._signs[e] = known
+        return known
+
+    def _find_sign(self, e: Expr) -> int:
+        if e.is_number:
+            return signs.number_sign(e)
+        if e.has(S.ImaginaryUnit, S.NaN, S.ComplexInfinity):
+            return ANY
+        sign = signs.sign_from_form(e, self.sign)
+        if sign in DEFINITE or e.has(S.Infinity, S.NegativeInfinity):
+            return sign
+        sign, complete = self._sign_by_elimination(e, sign)
+        if e in self._nonzero or (self._nonzero and -e in self._nonzero):
+            sign &= NONZERO
+        if sign in DEFINITE or complete or self._depth >= _DEEPEST_REWRITE:
+            return sign
+        self._depth += 1
+        try:
+            for evidence in self._signs_by_rewriting(e):
+                sign &= evidence
+                if sign in DEFINITE:
+                    break
+        finally:
+            self._depth -= 1
+        return sign
+
+    def _sign_by_elimination(self, e: Expr, sign: int) -> tuple[int, bool]:
+        """Narrow the sign, and say whether all was linear, so that no more can be learnt."""
+        row = as_row(e, strict=True)
+        rows = self._rows_about(set(row.coefficients))
+        for side, beyond in ((POSITIVE, row), (NEGATIVE, row.reversed(strict=True))):
+            if not sign & side or infeasible([*rows, self._tightened(beyond)]):
+                sign &= ~side
+                if sign & ZERO and infeasible([*rows, beyond._replace(strict=False)]):
+                    sign &= ~ZERO
+                    break
+        return sign, all(atom.is_Symbol for r in (row, *rows) for atom in r.coefficients)
+
+    def _signs_by_rewriting(self, e: Expr) -> Iterator[int]:
+        if len(e.args) > _LARGEST_REWRITTEN:
+            return
+        for form in signs.same_sign_forms(e, self.sign):
+            if form != e:
+                yield self.sign(form)
+        if not e.is_Add:
+            return
+        product = factorise(e)
+        if not product.is_Add:
+            yield signs.sign_from_form(product, self.sign)
+            return
+        for symbol in sorted(e.free_symbols, key=str):
+            powers = coefficients(e, symbol, most=2)
+            if powers and len(powers) == 2:
+                yield self._sign_of_line(symbol, *powers)
+            elif powers and len(powers) == 3:
+                c, b, a = powers
+                discriminant = self.sign(sympy.expand(b**2 - 4 * a * c))
+                if not discriminant & POSITIVE and self.is_nonzero(a):
+                    yield self.sign(a) | (discriminant & ZERO)
+
+    def _sign_of_line(self, symbol: Symbol, intercept: Expr, slope: Expr) -> int:
+        """A line lies between its values at the ends of the symbol's range."""
+        lower, upper = self.bounds(symbol)
+        rise, sign = self.sign(slope), ANY
+        for ends, change in ((lower, rise), (upper, signs.opposite(rise))):
+            for end, strict in ends:
+                step = change if strict else change | ZERO
+                if step & NONZERO != NONZERO:
+                    sign &= signs.plus(self.sign(intercept + slope * end), step)
+        if rise & NONZERO == NONZERO and lower and upper:
+            (low, open_low), (high, open_high) = lower[0], upper[0]
+            at_low, at_high = (self.sign(intercept + slope * end) for end in (low, high))
+            sign &= signs.plus(at_low, at_high) if open_low and open_high else ANY
+            if (at_low | at_high) & NONZERO != NONZERO:
+                sign &= at_low | at_high
+        return sign
+
+    def _stated_rows(self) -> list[Row]:
+        if self._rows is None:
+            facts = [(margin(c), allowed_signs(c)) for c in self.constraints if isinstance(c, Rel)]
+            self._rows = [row for fact in facts for row in self._rows_for(*fact)]
+            # A constraint also says what its simpler forms say: t/b < 1 gives b - t > 0.
+            for _ in range(2):
+                facts = [
+                    (form, sign)
+                    for e, sign in facts
+                    if not all(atom.is_Atom for atom in as_row(e, True).coefficients)
+                    for form in signs.same_sign_forms(e, self._sign_without_rewriting)
+                    if form != e
+                ]
+                self._rows += [row for fact in facts for row in self._rows_for(*fact)]
+                if facts:
+                    self._signs = {e: s for e, s in self._signs.items() if s in DEFINITE}
+                    self._atom_rows.clear()
+        return self._rows
+
+    def _sign_without_rewriting(self, e: Expr) -> int:
+        depth, self._depth = self._depth, _DEEPEST_REWRITE
+        try:
+            return self.sign(e)
+        finally:
+            self._depth = depth
+
+    def _rows_for(self, e: Expr, sign: int) -> list[Row]:
+        if sign == NONZERO:
+            self._nonzero.update((e, *(sympy.Mul.make_args(e))))
+        if sign & NONZERO == NONZERO or e.has(S.NaN):
+            return []
+        if e.has(S.Infinity, S.NegativeInfinity):
+            return [] if self.sign(e) & sign else [Row({}, Fraction(-1), False)]
+        row = as_row(e, strict=not sign & ZERO)
+        rows = [] if sign & NEGATIVE else [row]
+        rows += [] if sign & POSITIVE else [row.reversed(row.strict)]
+        return [self._tightened(row) for row in rows]
+
+    def _tightened(self, row: Row) -> Row:
+        """Among integers, k > 1/2 says k >= 1."""
+        if not self.integers or not row.coefficients:
+            return row
+        if not all(map(self.is_integer, row.coefficients)):
+            return row
+        scale = lcm(*(c.denominator for c in row.coefficients.values()))
+        constant = row.constant * scale
+        whole = ceil(constant) - 1 if row.strict else floor(constant)
+        return Row(row.coefficients, Fraction(whole, scale), False)
+
+    def _rows_about(self, atoms: set[Expr]) -> list[Row]:
+        """The stated rows that these atoms reach, and what each atom's own form adds."""
+        found: list[Row] = []
+        remaining, waiting, seen = self._stated_rows(), list(atoms), set(atoms)
+        found += [row for row in remaining if not row.coefficients]
+        while waiting:
+            atom = waiting.pop()
+            new = [row for row in remaining if atom in row.coefficients]
+            remaining = [row for row in remaining if atom not in row.coefficients]
+            if not atom.is_Symbol:
+                new += self._rows_of_atom(atom)
+            found += new
+            reached = {other for row in new for other in row.coefficients} - seen
+            seen |= reached
+            waiting += reached
+        return found
+
+    def _rows_of_atom(self, atom: Expr) -> list[Row]:
+        if atom not in self._atom_rows:
+            self._atom_rows[atom] = []
+            facts = signs.range_facts(atom, self.sign) if atom.args or atom.is_number else ()
+            self._atom_rows[atom] = [row for fact in facts for row in self._rows_for(*fact)]
+        return self._atom_rows[atom]

@@ -1,0 +1,128 @@
+"""The functions that statistics texts use and SymPy lacks, and derivatives on the real line."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import mpmath
+from sympy import (
+    Abs,
+    DiracDelta,
+    Dummy,
+    Expr,
+    Float,
+    Function,
+    Max,
+    Min,
+    Piecewise,
+    S,
+    Symbol,
+    erfc,
+    erfinv,
+    exp,
+    pi,
+    sign,
+    sqrt,
+)
+from sympy.logic.boolalg import Boolean
+
+
+class Phi(Function):
+    """The standard normal distribution function."""
+
+    @classmethod
+    def eval(cls, z: Expr) -> Expr | None:
+        if z.func is PhiInverse:
+            return z.args[0]
+        return {S.Zero: S.Half, S.Infinity: S.One, S.NegativeInfinity: S.Zero, S.NaN: z}.get(z)
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return standard_normal_density(self.args[0])
+
+    def _eval_rewrite_as_erfc(self, z: Expr, **hints: Any) -> Expr:
+        return erfc(-z / sqrt(2)) / 2
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        z = self.args[0]
+        return (erfc(-z / sqrt(2)) / 2)._eval_evalf(prec) if z.is_number else None
+
+    @staticmethod
+    def _imp_(z: Any) -> Any:
+        """What `sympy.lambdify` calls."""
+        from scipy.special import ndtr
+
+        return ndtr(z)
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        power = f"^{{{exp}}}" if exp else ""
+        return rf"\Phi\left({printer._print(self.args[0])}\right){power}"
+
+
+class PhiInverse(Function):
+    """The standard normal quantile function."""
+
+    @classmethod
+    def eval(cls, p: Expr) -> Expr | None:
+        if p.func is Phi:
+            return p.args[0]
+        return {S.Half: S.Zero, S.One: S.Infinity, S.Zero: S.NegativeInfinity, S.NaN: p}.get(p)
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return 1 / standard_normal_density(self)
+
+    def _eval_rewrite_as_erfinv(self, p: Expr, **hints: Any) -> Expr:
+        return sqrt(2) * erfinv(2 * p - 1)
+
+    def _eval_evalf(self, prec: int) -> Expr | None:
+        p = self.args[0]
+        if not (p.is_number and p.is_positive and (1 - p).is_positive):
+            return None
+        # 2p - 1 keeps the digits of a tiny p only at a precision that much greater.
+        working = prec + 20 - mpmath.mag(min(p, 1 - p)._to_mpmath(20))
+        with mpmath.workprec(working):
+            z = mpmath.sqrt(2) * mpmath.erfinv(2 * p._to_mpmath(working) - 1)
+        return Float(z, precision=prec)
+
+    @staticmethod
+    def _imp_(p: Any) -> Any:
+        """What `sympy.lambdify` calls."""
+        from scipy.special import ndtri
+
+        return ndtri(p)
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        power = f"^{{{exp}}}" if exp else ""
+        return rf"\Phi^{{-1}}\left({printer._print(self.args[0])}\right){power}"
+
+
+class Indicator(Expr):
+    """1 where a condition holds, else 0. A product with a zero indicator is zero."""
+
+    is_commutative = True
+    is_number = False
+
+    def __new__(cls, condition: Boolean) -> Expr:
+        if condition is S.true or condition is True:
+            return S.One
+        if condition is S.false or condition is False:
+            return S.Zero
+        return Expr.__new__(cls, condition)
+
+    def _eval_derivative(self, x: Symbol) -> Expr:
+        return S.Zero
+
+    def _eval_rewrite_as_Piecewise(self, condition: Boolean, **hints: Any) -> Expr:
+        return Piecewise((1, condition), (0, True))
+
+
+def standard_normal_density(z: Expr) -> Expr:
+    return exp(-(z**2) / 2) / sqrt(2 * pi)
+
+
+def derivative(f: Expr, x: Symbol) -> Expr:
+    """df/dx for real symbols, away from jumps and kinks."""
+    if not f.has(Abs, sign, Max, Min):
+        return f._eval_derivative(x) if f.has(x) else S.Zero
+    real = {symbol: Dummy(real=True) for symbol in f.free_symbols | {x}}
+    slope = f.xreplace(real).diff(real[x]).replace(DiracDelta, lambda *_: S.Zero)
+    return slope.rewrite("Heaviside", Piecewise).xreplace({v: k for k, v in real.items()})

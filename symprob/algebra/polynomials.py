@@ -1,0 +1,50 @@
+"""Polynomials and rational functions in whatever an expression is built from."""
+
+from __future__ import annotations
+
+from itertools import zip_longest
+
+from sympy import Add, Expr, S, Symbol, factor
+
+HIGHEST_DEGREE = 200
+
+
+def coefficients(e: Expr, x: Symbol, most: int = HIGHEST_DEGREE) -> list[Expr] | None:
+    """The coefficients of 1, x, x^2, ..., unexpanded; None for another form or a higher degree."""
+    if e == x:
+        return [S.Zero, S.One] if most else None
+    if not e.has(x):
+        return [e]
+    if e.is_Pow and e.exp.is_Integer and 0 < e.exp.p <= most:
+        parts = [coefficients(e.base, x, most)] * e.exp.p
+    elif e.is_Add or e.is_Mul:
+        parts = [coefficients(arg, x, most) for arg in e.args]
+    else:
+        return None
+    polynomials = [part for part in parts if part is not None]
+    if len(polynomials) < len(parts):
+        return None
+    if e.is_Add:
+        total = [Add(*column) for column in zip_longest(*polynomials, fillvalue=S.Zero)]
+    elif sum(len(p) - 1 for p in polynomials) > most:
+        return None
+    else:
+        total = polynomials[0]
+        for polynomial in polynomials[1:]:
+            total = multiply(total, polynomial)
+    while len(total) > 1 and total[-1] == 0:
+        total = total[:-1]
+    return total
+
+
+def multiply(p: list[Expr], q: list[Expr]) -> list[Expr]:
+    columns: list[list[Expr]] = [[] for _ in range(len(p) + len(q) - 1)]
+    for i, a in enumerate(p):
+        for j, b in enumerate(q):
+            if a is not S.Zero and b is not S.Zero:
+                columns[i + j].append(a * b)
+    return [Add(*column) for column in columns]
+
+
+def factorise(e: Expr) -> Expr:
+    return factor(e)

@@ -1,0 +1,1 @@
+"""Laws, models, the quantities that can be asked of them, and statements about those."""

@@ -1,0 +1,1 @@
+"""From text, through one syntax tree with positions, to statements about a model."""

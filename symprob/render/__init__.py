@@ -1,0 +1,1 @@
+"""Results and findings, for people and for programs."""

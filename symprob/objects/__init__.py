@@ -1,0 +1,1 @@
+"""Models built in Python, from SymPy symbols and operators."""

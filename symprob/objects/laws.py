@@ -23,6 +23,7 @@ from symprob.objects.variables import (
     Recipe,
     as_condition,
     as_expression,
+    as_parameter,
     one_or_more,
 )
 from symprob.results.errors import InputError
@@ -52,6 +53,11 @@ class Named(Recipe):
     def _sympystr(self, printer: Any) -> str:
         name, *pairs = self.args
         return f"{name}({', '.join(f'{key}={printer._print(value)}' for key, value in pairs)})"
+
+    def _latex(self, printer: Any) -> str:
+        name, *pairs = self.args
+        inside = ", ".join(rf"\mathrm{{{key}}}={printer._print(value)}" for key, value in pairs)
+        return rf"\operatorname{{{name}}}\left({inside}\right)"
 
 
 class Written(Recipe):
@@ -94,8 +100,8 @@ def constructor(family: type[Family]) -> Callable[..., RandomVariable]:
             key = list(declared)[len(by_place)]
             choices = " or ".join(f"{word}=" for word in (key, *declared[key].conventions))
             raise InputError(f"texts differ on the parameters of {title}, so write {choices}")
-        positional = [as_expression(value, f"a parameter of {title}") for value in values]
-        keywords = {key: as_expression(v, f"the {key} of {title}") for key, v in keywords.items()}
+        positional = [as_parameter(value, f"a parameter of {title}") for value in values]
+        keywords = {key: as_parameter(v, f"the {key} of {title}") for key, v in keywords.items()}
         family.from_arguments(positional, keywords)  # a slip is reported on the caller's line
         pairs = [*zip(by_place, positional, strict=False), *keywords.items()]
         recipe = Named(Str(title), *(Tuple(Str(key), value) for key, value in pairs))
@@ -174,7 +180,7 @@ def from_cdf(
 
 def Dirac(value: Any, *, name: str | None = None) -> RandomVariable:
     """A variable that always takes this value."""
-    return RandomVariable.new(Atom(as_expression(value, "the value of Dirac")), name)
+    return RandomVariable.new(Atom(as_parameter(value, "the value of Dirac")), name)
 
 
 def Mixture(*components: tuple[Any, RandomVariable], name: str | None = None) -> RandomVariable:
@@ -188,7 +194,7 @@ def Mixture(*components: tuple[Any, RandomVariable], name: str | None = None) ->
         if not (isinstance(pair, tuple) and len(pair) == 2 and isinstance(pair[1], RandomVariable)):
             hint = "as in Mixture((w, Dirac(0)), (1 - w, Exponential(rate=b)))"
             raise InputError("Mixture takes (weight, variable) pairs", help=hint)
-    parts = (Tuple(as_expression(weight, "a weight"), x.recipe) for weight, x in components)
+    parts = (Tuple(as_parameter(weight, "a weight"), x.recipe) for weight, x in components)
     return RandomVariable.new(Mixed(*parts), name)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from numbers import Number
 from typing import Any
 
-from sympy import Basic, Dummy, Expr, Symbol, Tuple, sympify
+from sympy import Basic, Dummy, Expr, S, Symbol, Tuple, sympify
 from sympy.core.function import AppliedUndef
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
@@ -101,6 +101,13 @@ def as_expression(item: Any, role: str) -> Expr:
     return converted
 
 
+def as_parameter(item: Any, role: str) -> Expr:
+    value = as_expression(item, role)
+    if value.has(S.NaN) or (value.is_number and value.is_real is False):
+        raise InputError(f"{role} must be real and finite, not {value}")
+    return value
+
+
 def as_condition(item: Any, role: str) -> Boolean:
     if not is_event(converted := as_basic(item, role)):
         raise InputError(f"{role} must be a condition such as x > 0, not {converted}")
@@ -108,7 +115,7 @@ def as_condition(item: Any, role: str) -> Boolean:
 
 
 def one_or_more(items: Any) -> tuple[Any, ...]:
-    if isinstance(items, Iterable) and not isinstance(items, str | Basic):
+    if isinstance(items, Iterable) and not isinstance(items, str | bytes | Basic):
         return tuple(items)
     return () if items is None else (items,)
 

@@ -85,6 +85,8 @@ def test_importing_the_package_loads_nothing_heavy():
         (lambda: sp.Gamma(a, b), "rate= or scale="),
         (lambda: sp.Gamma(a), "needs its parameter `rate`"),
         (lambda: sp.Poisson("a + 1"), "is the text"),
+        (lambda: sp.Poisson(float("inf")), "real and finite"),
+        (lambda: sp.Dirac(float("nan")), "real and finite"),
         (lambda: sp.E("X"), "is the text"),
         (lambda: sp.E(G, given="X > 1"), "is the text"),
         (lambda: sp.density("2*x", x), "is the text"),
@@ -123,6 +125,11 @@ def test_a_variable_keeps_its_law_through_the_cache_pickles_and_rewriting():
     assert pickle.loads(pickle.dumps(G**2)) == G**2
     assert sympy.simplify(sympy.expand(other * (other + 1)) - other**2) == other
     assert lowered(sp.E(G).subs(a, 2)).model.parameters_of(Symbol("X")) == {b}
+
+
+def test_a_variable_prints_as_its_name_or_else_its_law():
+    assert str(sp.E(G * sp.Poisson(a))) in ("E[X*Poisson(rate=a)]", "E[Poisson(rate=a)*X]")
+    assert sympy.latex(sp.Poisson(a)) == r"\operatorname{Poisson}\left(\mathrm{rate}=a\right)"
 
 
 def test_assumptions_of_symbols_become_constraints():

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from sympy import Derivative, Dummy, Expr, Integral, Limit, Product, S, Sum, Symbol
 
-from symprob.model.quantities import Quantity
 from symprob.notation import sizes
 from symprob.notation.functions import require_arguments
 from symprob.notation.hints import unsupported
@@ -27,9 +26,8 @@ def _flattened(node: Node) -> Node:
     if limits.kind == "tuple":
         return node._replace(args=(body, *limits.args))
     parts = limits.args
-    if limits.kind == "relation" and len(parts) == 3 and parts[2].kind == "range":
-        if parts[1].text in ("=", "in"):
-            return node._replace(args=(body, parts[0], *parts[2].args))
+    if len(parts) == 3 and parts[1].text in ("=", "in") and parts[2].kind == "range":
+        return node._replace(args=(body, parts[0], *parts[2].args))
     return node
 
 
@@ -65,10 +63,8 @@ def _over_a_range(lowering: Lowering, node: Node) -> tuple[Expr, tuple[Symbol, E
     lo, hi = map(lowering.value, node.args[2:])
     body, x = _under(lowering, node, is_index=node.text not in ("integral", "integrate"))
     model = lowering.scope.model
-    constrained = x in model.domain.symbols and not body.has(Quantity)
-    if constrained or lo.has(x) or hi.has(x):  # what is known of the outer x is not true of this
-        if x in model.parameters_of(*body.atoms(Quantity)) - body.free_symbols:
-            return body, (x, lo, hi)
+    known = x in model.domain.symbols or lo.has(x) or hi.has(x)  # of an outer x, not of this one
+    if known and not any(x in law.symbols for law in model.ancestry([body])):
         dummy = Dummy(x.name)
         body, x = body.xreplace({x: dummy}), dummy
     return body, (x, lo, hi)

@@ -9,6 +9,7 @@ from typing import cast
 from sympy import S
 
 from symprob.algebra.domain import Domain
+from symprob.model.quantities import Quantity
 from symprob.model.statements import Link, Question, Relation, Side, Statement, Unread
 from symprob.notation import claims, quantities
 from symprob.notation.expressions import two_readings
@@ -47,22 +48,23 @@ class Chain:
 
     def statements(self) -> Iterator[Statement]:
         rows = [row for row in self.rows if isinstance(row, _Row)]
-        failed = [run for run, row in zip(self.runs, self.rows, strict=True) if isinstance(row, Unread)]
+        outcomes = list(zip(self.runs, self.rows, strict=True))
+        failed = [run for run, row in outcomes if isinstance(row, Unread)]
         try:
             domain = claims.restriction(self.scope, [row.parsed.tree.args[1] for row in rows])
         except READING_ERRORS as error:
             yield self._unread(self.runs[0].span.to(self.runs[-1].span), error)
             return
+        chain = tuple(dict.fromkeys(q for r in rows for side in r.sides for q in side.mentions))
         above: Side | None = None
-        for run, row in zip(self.runs, self.rows, strict=True):
+        for run, row in outcomes:
             if isinstance(row, Unread):
-                above = None
                 yield row
             elif culprit := self._region_lost(run, failed):
                 yield self._unread(run.span, depends_on(culprit.span.line, run.span))
             else:
-                yield from self._links(row, above, domain, rows)
-                above = None if row.asks else row.sides[-1]
+                yield from self._links(row, above, domain, chain)
+            above = None if isinstance(row, Unread) or row.asks else row.sides[-1]
 
     def _region_lost(self, run: Run, failed: list[Run]) -> Run | None:
         """An unread line whose `for`, or whose quantities, may have set this line's region."""
@@ -73,10 +75,9 @@ class Chain:
         return None
 
     def _links(
-        self, row: _Row, above: Side | None, domain: Domain, rows: list[_Row]
+        self, row: _Row, above: Side | None, domain: Domain, chain: tuple[Quantity, ...]
     ) -> Iterator[Statement]:
         model, text = self.scope.model, self.source.text
-        chain = tuple(dict.fromkeys(q for r in rows for side in r.sides for q in side.mentions))
         sides = row.sides if row.run.continues else row.sides[1:]
         left = above if row.run.continues else row.sides[0]
         for operator, right in zip(row.operators, sides, strict=False):
@@ -152,10 +153,10 @@ class Chain:
         """`Y = X^2`, for a Y that is new, is a slip for `Y := X^2`."""
         left, operator, right = body.args[:3]
         new = not self.scope.has(left.text) and left.text not in CONSTANT_NAMES
-        if left.kind == "name" and operator.text == "=" and right.kind != "?" and new:
-            if self.names.count(left.text) == 1:
-                hint = f"to define it write {left.text} := ..."
-                raise InputError(f"{left.text} is not defined", left.span, hint)
+        lone = left.kind == "name" and self.names.count(left.text) == 1
+        if new and lone and operator.text == "=" and right.kind != "?":
+            hint = f"to define it write {left.text} := ..."
+            raise InputError(f"{left.text} is not defined", left.span, hint)
 
     def _side(self, node: Node, other: Node, parsed: Parsed) -> Side:
         doubts = [doubt for doubt in parsed.doubts if contains(node.span, doubt)]
@@ -177,6 +178,6 @@ def _has_quantity(run: Run) -> bool:
 
 
 def _has_clause(run: Run) -> bool:
-    """Whether an unread line may have ended in conditions: it has `for`, or a further inequality."""
+    """Whether an unread line may have ended in conditions, after `for` or a comma."""
     later = {token.kind for token in run.tokens[1:]}
     return run.cut or "for" in later or bool(later & {"<", "<=", ">", ">=", "in"} and "," in later)

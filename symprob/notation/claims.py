@@ -15,9 +15,10 @@ from symprob.model.statements import IndependenceClaim, LawClaim, LawQuestion, R
 from symprob.notation import conditions, quantities
 from symprob.notation.declarations import subjects_of
 from symprob.notation.hints import located, unsupported
-from symprob.notation.laws import WRITTEN, lower_law
+from symprob.notation.laws import lower_law
 from symprob.notation.lowering import Lowering
 from symprob.notation.scope import Scope
+from symprob.notation.spellings import WRITTEN
 from symprob.notation.tree import Node
 from symprob.results.errors import InputError
 

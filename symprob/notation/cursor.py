@@ -8,6 +8,9 @@ from symprob.notation.spellings import CLOSERS, CLOSING, RELATIONS
 from symprob.notation.tokens import TIGHT, Token
 from symprob.results.errors import InputError, Span
 
+# How tightly the operators bind.
+OR, AND, NOT, RELATION, RANGE, SIDE, SUM = range(1, 8)
+
 _SEPARATING = RELATIONS | {",", "in", "mid", "~", "and", "or", "not"}
 
 

@@ -11,9 +11,10 @@ from symprob.model.laws import Law
 from symprob.model.quantities import Quantity
 from symprob.notation import conditions, quantities
 from symprob.notation.hints import located, unsupported
-from symprob.notation.laws import WRITTEN, lower_law
+from symprob.notation.laws import lower_law
 from symprob.notation.lowering import Lowering
 from symprob.notation.scope import DefinedFunction, Scope
+from symprob.notation.spellings import WRITTEN
 from symprob.notation.tree import Node
 from symprob.results.errors import InputError
 
@@ -152,7 +153,7 @@ def _with_laws(scope: Scope, node: Node) -> Outcome:
 
 
 def _parents(lowering: Lowering, given: Node, law: Node) -> dict[str, Basic]:
-    """The names under which a law may mention what follows the bar: `| X = x`, or x in a density."""
+    """The names that a law has for what follows the bar: the x of `| X = x`, or of a density."""
     scope, names = lowering.scope, {}
     for item in given.args:
         if item.kind == "relation":

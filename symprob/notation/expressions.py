@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from symprob.notation import latex
-from symprob.notation.cursor import Cursor
+from symprob.notation.cursor import AND, NOT, OR, RANGE, RELATION, SIDE, SUM, Cursor
 from symprob.notation.sizes import DEEPEST_NESTING, too_deep
 from symprob.notation.spellings import CLOSERS, CLOSING, RELATIONS
 from symprob.notation.tokens import TIGHT, WIDE, Token
@@ -11,7 +11,6 @@ from symprob.notation.tree import Node, product_of, spanning, wrapped
 from symprob.notation.vocabulary import Vocabulary, is_letter
 from symprob.results.errors import InputError, Span
 
-OR, AND, NOT, RELATION, RANGE, SIDE, SUM = range(1, 8)
 _LEVELS = {"or": OR, "and": AND, "..": RANGE, "side": SIDE, "+": SUM, "-": SUM}
 _LEVELS |= dict.fromkeys([*RELATIONS, "in", "not in"], RELATION)
 _BRACKETS = {"(": "tuple", "[": "list", "{": "set"}
@@ -88,13 +87,23 @@ class ExpressionParser(Cursor):
                     divisor = self._reaching(factors[-1].span, divisor)
                 factors.append(wrapped("reciprocal", divisor))
             elif self._juxtaposed():
-                if self.token.kind == "number" and factors[-1].kind == "number":
-                    raise self.unexpected("an operator between two numbers")
+                spaced = self.token.gap != TIGHT
                 factors.append(self.factor())
+                self._check_juxtaposition(factors[-2], factors[-1], spaced)
             else:
                 break
         node = product_of(factors)
         return Node("negate", self.since(minus.span), (node,)) if minus else node
+
+    def _check_juxtaposition(self, left: Node, right: Node, spaced: bool) -> None:
+        """Neither `1 1/2`, `2½` nor the words of a sentence are a product."""
+        fraction = self.tokens[self.position - 1].span == right.span and right.kind == "product"
+        if _is_bare_number(left) and (fraction or _is_bare_number(right)):
+            raise InputError("expected an operator between two numbers", right.span)
+        for word in (left, right):
+            if spaced and word.kind == "name" and not self.vocabulary.is_known(word.text):
+                hint = "write * for a product; a comment starts with #"
+                raise InputError(f"unknown word `{word.text}`", word.span, hint)
 
     def _juxtaposed(self) -> bool:
         token = self.token
@@ -311,6 +320,10 @@ class ExpressionParser(Cursor):
         while self.accept(","):
             items.append(self.expression())
         return items
+
+
+def _is_bare_number(node: Node) -> bool:
+    return node.kind == "number" and node.span.end_column - node.span.column == len(node.text)
 
 
 def two_readings(span: Span) -> InputError:

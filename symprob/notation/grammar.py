@@ -8,10 +8,10 @@ from symprob.notation.expressions import ExpressionParser
 from symprob.notation.hints import did_you_mean
 from symprob.notation.sizes import DEEPEST_NESTING, LONGEST_STATEMENT, too_deep
 from symprob.notation.sources import Run
-from symprob.notation.spellings import CLOSING, RELATIONS
+from symprob.notation.spellings import CLOSING, RELATIONS, WRITTEN
 from symprob.notation.tokens import TIGHT, WIDE
 from symprob.notation.tree import Node, spanning
-from symprob.notation.vocabulary import CONSTANT_NAMES, OPENING_WORDS, Vocabulary, is_letter
+from symprob.notation.vocabulary import OPENING_WORDS, Vocabulary
 from symprob.results.errors import InputError, Span
 
 
@@ -63,7 +63,7 @@ class _StatementParser(ExpressionParser):
             return False
         if word.lower() in OPENING_WORDS:
             return following.kind not in ("~", ":=")
-        known = is_letter(word) or word in CONSTANT_NAMES or self.vocabulary.is_function(word)
+        known = self.vocabulary.is_known(word) or self.vocabulary.is_function(word)
         if not known and following.gap != TIGHT and following.kind in ("name", "number"):
             hint = did_you_mean(word, OPENING_WORDS) or "a comment starts with #"
             raise InputError(f"a statement cannot start with `{word}`", self.token.span, hint)
@@ -152,7 +152,7 @@ class _StatementParser(ExpressionParser):
         return Node("law", self.since(head.span), tuple(arguments), name + power)
 
     def _law_argument(self, law: str, depth: int) -> Node:
-        written = law.lower() in ("density", "pdf", "pmf", "kernel", "cdf")
+        written = law.lower() in WRITTEN
         if self.token.kind == "name" and self.peek().kind == "=" and not written:
             keyword = self.take()
             self.take()

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from symprob.notation.cursor import RANGE
 from symprob.notation.tokens import TIGHT, Token
 from symprob.notation.tree import Node, spanning, wrapped
 from symprob.notation.vocabulary import is_letter
@@ -15,8 +16,7 @@ from symprob.results.errors import InputError
 if TYPE_CHECKING:
     from symprob.notation.expressions import ExpressionParser as Parser
 
-_ARITHMETIC = 5  # the precedence floor that admits sums and nothing looser
-_ORDER = r"(?: \^ (?:\{ )?(\d+)(?: \})?)?"
+_ORDER = r"(?: \^ (\d+|\{ \d+ \}))?"
 _DERIVATIVE = re.compile(rf"(?:\{{ )?d{_ORDER} (?:\}} \{{|/) d ?(\w+){_ORDER}")
 
 
@@ -61,7 +61,10 @@ def derivative(parser: Parser) -> Node | None:
     for _ in range(length + braced):
         parser.take()
     span = parser.since(start.span)
-    variable, order = Node("name", span, text=match[2]), Node("number", span, text=match[1] or "1")
+    variable, order = (
+        Node("name", span, text=match[2]),
+        Node("number", span, text=(match[1] or "1").strip("{ }")),
+    )
     body = parser.product()
     return Node("call", parser.since(span), (body, variable, order), "diff")
 
@@ -100,7 +103,7 @@ def _integral(parser: Parser, command: Token) -> Node:
     limits = [limit for limit in _limits(parser) if limit]
     parser.integrals += 1
     empty = at_differential(parser)
-    body = Node("number", command.span, text="1") if empty else parser.expression(_ARITHMETIC)
+    body = Node("number", command.span, text="1") if empty else parser.expression(RANGE)
     parser.integrals -= 1
     if not at_differential(parser):
         raise parser.unexpected("the integral's differential, such as dx")
@@ -143,7 +146,7 @@ def _limit(parser: Parser, command: Token) -> Node:
 def _cases(parser: Parser, opener: Token) -> Node:
     rows: list[Node] = []
     while not rows or (parser.accept("\\\\") and parser.token.kind != "cases)"):
-        value = parser.expression(_ARITHMETIC)
+        value = parser.expression(RANGE)
         while parser.accept(",", "and", "for"):
             pass
         condition = parser.expression()
@@ -156,9 +159,9 @@ def _cases(parser: Parser, opener: Token) -> Node:
 def _matrix(parser: Parser, opener: Token) -> Node:
     rows: list[Node] = []
     while not rows or (parser.accept("\\\\") and parser.token.kind != "matrix)"):
-        entries = [parser.expression(_ARITHMETIC)]
+        entries = [parser.expression(RANGE)]
         while parser.accept("and"):
-            entries.append(parser.expression(_ARITHMETIC))
+            entries.append(parser.expression(RANGE))
         rows.append(entries[0] if len(entries) == 1 else spanning("list", entries))
     parser.close(opener)
     return Node("list", parser.since(opener.span), tuple(rows))

@@ -10,17 +10,17 @@ from sympy import Expr, Symbol
 from symprob.families import all_families, find_family
 from symprob.model import laws
 from symprob.model.laws import Law, Requirement
-from symprob.model.quantities import Quantity, components, is_event
+from symprob.model.quantities import components, is_event
 from symprob.notation import conditions
 from symprob.notation.functions import require_arguments
 from symprob.notation.hints import did_you_mean, located, unsupported
 from symprob.notation.lowering import Lowering
+from symprob.notation.spellings import WRITTEN
 from symprob.notation.tree import Node
 from symprob.results.errors import InputError
 
 Variables = Sequence[Symbol]
 
-WRITTEN = ("density", "pdf", "pmf", "kernel", "cdf")
 _WITHOUT_A_MEANING = {
     "any": "arbitrary laws are",
     "markovchain": "Markov chains are",
@@ -37,15 +37,8 @@ def lower_law(lowering: Lowering, node: Node, variables: Variables) -> Law:
     with located(node.span):
         law = _LAWS.get(name, _named)(lowering, node, variables)
     if lowering.mentions:
-        parts = (part for piece in law.pieces for part in (piece.density, *piece.region))
-        if any(part.has(Quantity) for part in parts) or _has_quantity_in_atoms(law):
-            raise unsupported("a quantity inside a law is", node.span)
+        raise unsupported("a quantity inside a law is", node.span)
     return law
-
-
-def _has_quantity_in_atoms(law: Law) -> bool:
-    values = (v for piece in law.pieces for v in (piece.weight, *dict(piece.fixed).values()))
-    return any(value.has(Quantity) for value in values)
 
 
 def is_family(name: str) -> bool:

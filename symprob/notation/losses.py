@@ -6,6 +6,7 @@ It works from tokens, since such a statement may have no tree, and errs towards 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import groupby
 
 from sympy import Basic, Symbol
 
@@ -41,8 +42,10 @@ class Losses:
 
     def note(self, tokens: list[Token], scope: Scope, words: Vocabulary, cut: bool) -> None:
         """Record the loss of a statement, unless it is evidently only a claim or a question."""
-        lost = _set_up_by(tokens, scope, words)
-        if cut and (lost or tokens[0].text.lower() in OPENING_WORDS):
+        # An unclosed bracket may have swallowed the statements after it on its line.
+        parts = [list(part) for _, part in groupby(tokens, lambda t: t.kind in (";", "\\\\"))]
+        lost: set[str] = set().union(*(_set_up_by(part, scope, words) for part in parts))
+        if cut and (lost or tokens[-1].kind == ";"):
             lost.add(_EVERYTHING)
         for name in lost:
             self.lines.setdefault(name, tokens[0].span.line)
@@ -62,15 +65,17 @@ def _reached(names: set[str], scope: Scope) -> set[Symbol]:
 def _set_up_by(tokens: list[Token], scope: Scope, words: Vocabulary) -> set[str]:
     kinds = [token.kind for token in tokens]
     written = [token.text for token in tokens if token.kind == "name"]
-    if not written or kinds[-1] == "?":
+    if not written:
         return set()
     first = written[0]
-    if first.lower() in OPENING_WORDS:
-        names = _symbols(tokens, words)
-        return names | {symbol.name for symbol in _reached(names - {first}, scope)}
+    if not OPENING_WORDS.isdisjoint(name.lower() for name in written):
+        names = _symbols(tokens, words) - OPENING_WORDS
+        return names | {symbol.name for symbol in _reached(names, scope)}
     if ":=" in kinds:
         head = tokens[: kinds.index(":=")]
         return {first} | _symbols(head[: kinds.index("(")] if "(" in kinds else head, words)
+    if kinds[-1] == "?":
+        return set()
     if "~" in kinds:
         end = min(kinds.index(kind) for kind in ("~", "|", "mid") if kind in kinds)
         subjects = {token.text for token in tokens[:end] if token.kind == "name"}
@@ -85,7 +90,8 @@ def _set_up_by(tokens: list[Token], scope: Scope, words: Vocabulary) -> set[str]
         return new | _parameters(_symbols(tokens[end:], words) - arguments - CONSTANT_NAMES, scope)
     # Without its mark, a statement may still have been meant to set something up.
     unknown = not (scope.has(first) or words.is_function(first) or first in CONSTANT_NAMES)
-    if unknown and kinds[0] in ("name", "bad") and first not in scope.functions:
+    arithmetic = kinds[0] == "number" or not {"+", "*", "/", "^"}.isdisjoint(kinds[1:2])
+    if unknown and not arithmetic:
         return {first} | _parameters(_symbols(tokens, words), scope)
     return set()
 

@@ -49,11 +49,11 @@ def read_question(ask: str, given: str) -> tuple[list[Given], Question | LawQues
 
 
 def _refusal(statement: Statement, source: str, message: str) -> SymprobError:
-    unread = isinstance(statement, Unread)
-    error = statement.error if isinstance(statement, Unread) else InputError(message)
+    if isinstance(statement, Unread):
+        error = statement.error
+    else:
+        error = InputError(message, statement.span)
     error.source = source
-    if not unread:
-        error.span = statement.span
     return error
 
 
@@ -83,12 +83,12 @@ class _Reader:
         run, parsed = lines[0]
         if isinstance(parsed, Parsed) and not run.continues:
             span = parsed.tree.span
-            common = {"span": span, "text": source.text(span)}
+            common: dict[str, Any] = {"span": span, "text": source.text(span)}
             try:
                 with located(span):
                     single = self._single(parsed, common)
             except READING_ERRORS as error:
-                single = Unread(model=scope.model, error=error, **common)  # type: ignore[arg-type]
+                single = Unread(model=scope.model, error=error, **common)
             if single:
                 statements, lines = [single], lines[1:]
         if lines:

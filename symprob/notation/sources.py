@@ -11,6 +11,7 @@ from symprob.notation.spellings import CLOSERS, CLOSING, RELATIONS
 from symprob.notation.tokens import Token, tokenize
 from symprob.results.errors import InputError, Span
 
+_MAY_SET_UP = re.compile(r"[;~∼˜≔≜]|:=|\\(?:sim|coloneqq|triangleq|\\)")
 _RULE = re.compile(r"\s*-{3,}\s*(#.*)?")
 
 
@@ -19,7 +20,7 @@ class Run:
     """The tokens of one statement, or of one line of a chain."""
 
     tokens: list[Token]
-    cut: bool = False  # its line was too long to be read to the end
+    cut: bool = False  # too long to be read to the end; a last `;` says that the rest may matter
 
     @property
     def span(self) -> Span:
@@ -77,8 +78,9 @@ class Source:
                 continue
             tokens = tokenize(line[: start + LONGEST_STATEMENT], number, start)
             if len(line) > start + LONGEST_STATEMENT and "#" not in line[:LONGEST_STATEMENT]:
-                span = Span(number, start + 1, number, start + 2)
-                yield Run(tokens or [Token("bad", " ", span)], cut=True)
+                if not tokens or _MAY_SET_UP.search(line, start):
+                    tokens.append(Token(";", ";", Span(number, len(line), number, len(line) + 1)))
+                yield Run(tokens, cut=True)
                 continue
             kinds = {token.kind for token in tokens}
             if held and kinds & {"cases)", "matrix)"}:

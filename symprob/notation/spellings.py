@@ -86,6 +86,7 @@ CLOSERS = {"(": ")", "[": "]", "{": "}"} | {
 }
 CLOSING = frozenset(CLOSERS.values())
 RELATIONS = frozenset({"=", "!=", "<", "<=", ">", ">=", "propto", "approx"})
+WRITTEN = ("density", "pdf", "pmf", "kernel", "cdf")  # the laws that are given by a formula
 
 _GREEK_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "

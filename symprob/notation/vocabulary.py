@@ -24,23 +24,29 @@ class Vocabulary:
         self.declared, self.functions = declared, functions
         self.standing: set[str] = set()
         self.letters: set[str] = set()  # also those that only stand before a bracket
+        kinds = {token.kind for token in tokens}
         for before, token, after in neighbours(tokens):
             if token.kind != "name":
                 continue
             name = token.text
             if is_letter(name):
                 self.letters.add(name)
-                if after not in CLOSERS or before in ("^", "_"):
+                raised_function = after == "^" and name in ("Phi", "Gamma")
+                if (after not in CLOSERS and not raised_function) or before in ("^", "_"):
                     self.standing.add(name)
-                if after in ("~", "|", ",", ")") and any(t.kind == "~" for t in tokens[:40]):
+                if after in ("~", "|", ",", ")") and "~" in kinds:
                     self.letters.add(name.lower())  # the argument of a written density
-            elif name[0] == "d" and is_letter(name[1:]):
+            elif r"\int" in kinds and name[0] == "d" and is_letter(name[1:]):
                 self.letters.add(name[1:])
             elif name == "cf":
                 self.letters |= {"i", "I"}
 
     def in_use(self, name: str) -> bool:
         return name in self.declared or name in self.standing
+
+    def is_known(self, name: str) -> bool:
+        """Whether a name is evidently mathematics, not a word."""
+        return name in self.declared or name in CONSTANT_NAMES or is_letter(name)
 
     def is_function(self, name: str) -> bool:
         known = name in self.functions or name.startswith("log_")
@@ -66,8 +72,8 @@ class Vocabulary:
         return result
 
     def _is_whole(self, name: str) -> bool:
-        reserved = name in self.functions or name in CONSTANT_NAMES or name == "independent"
-        return reserved or name in self.declared or is_letter(name) or len(name) > _LONGEST_SPLIT
+        reserved = name in self.functions or name == "independent"
+        return reserved or self.is_known(name) or len(name) > _LONGEST_SPLIT
 
     def _split(self, name: str, after: str) -> list[str] | None:
         """The fewest known names that spell this one."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from decimal import Decimal
+from itertools import chain, count
 from typing import Any
 
 from sympy import Basic, Expr, Ge, Gt, Le, Lt, Or, S, Symbol
@@ -31,13 +32,18 @@ def plain(expr: Any) -> str:
     'b^2/(b - t)^2'
     """
     symbols = expr.atoms(Symbol) if isinstance(expr, Basic) else set()
-    return _PlainPrinter({symbol.name for symbol in symbols}).doprint(expr)
+    return _PlainPrinter(symbols).doprint(expr)
 
 
 class _PlainPrinter(StrPrinter):
-    def __init__(self, taken: set[str]) -> None:
+    def __init__(self, symbols: set[Symbol]) -> None:
         super().__init__()
-        self.taken = taken  # a symbol of that name hides a constant
+        self.taken = {s.name for s in symbols if not s.is_Dummy}  # these hide constants
+        self.dummy_names: dict[Symbol, str] = {}
+        for dummy in sorted((s for s in symbols if s.is_Dummy), key=lambda s: s.dummy_index):
+            names = chain([dummy.name], (f"{dummy.name}_{n}" for n in count(1)))
+            self.dummy_names[dummy] = next(name for name in names if name not in self.taken)
+            self.taken.add(self.dummy_names[dummy])
 
     def _call(self, name: str, *args: Any) -> str:
         return f"{name}({', '.join(map(self._print, args))})"
@@ -54,7 +60,7 @@ class _PlainPrinter(StrPrinter):
     _print_Indicator = _print_Min = _print_Max = _print_Function
 
     def _print_Dummy(self, e: Expr) -> str:
-        return e.name
+        return self.dummy_names.get(e, e.name)
 
     def _print_Integer(self, e: Expr) -> str:
         return f"{Decimal(e.p):f}"  # str() refuses long integers

@@ -109,6 +109,9 @@ class _StatementParser(ExpressionParser):
         marked = self.accept("for") or marked
         if marked and self.token.text in ("all", "every", "any") and self.peek().kind != "(":
             self.take()
+            items = self.listed()  # `for all t` restricts nothing
+            unrestricted = all(item.kind == "name" for item in items)
+            return Node("for", self.since(marked.span), () if unrestricted else tuple(items))
         if marked or self.token.gap == WIDE:
             return spanning("for", self.listed())
         return Node("for", self.token.span)

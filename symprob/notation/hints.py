@@ -5,12 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from mpmath.libmp import NoConvergence
+
 from symprob.notation.sizes import too_deep
 from symprob.results.errors import InputError, NoMethodError, Span
 
 READING_ERRORS = (InputError, NoMethodError)
 # How SymPy declines to build an expression, such as (1/2)!! or max(I, 1).
-SYMPY_REFUSALS = (ArithmeticError, ValueError, TypeError, NotImplementedError, RecursionError)
+SYMPY_REFUSALS = (
+    ArithmeticError,
+    ValueError,
+    TypeError,
+    NotImplementedError,
+    RecursionError,
+    NoConvergence,
+)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from sympy import Expr, Symbol
+from sympy import Dummy, Expr, Rational, Symbol
 
 from symprob.families import all_families, find_family
+from symprob.families.base import Family
 from symprob.model import laws
 from symprob.model.laws import Law, Requirement
 from symprob.model.quantities import components, is_event
-from symprob.notation import conditions
+from symprob.notation import conditions, sizes
 from symprob.notation.functions import require_arguments
 from symprob.notation.hints import did_you_mean, located, unsupported
 from symprob.notation.lowering import Lowering
@@ -82,7 +83,17 @@ def _named(lowering: Lowering, node: Node, variables: Variables) -> Law:
                 if argument.text not in family.keywords():
                     family.from_arguments([], {argument.text: Symbol("_")})
             keywords[argument.text] = _parameter(lowering, argument.args[0])
-    return laws.named(_only(variables, node), family.from_arguments(positional, keywords))
+    chosen = family.from_arguments(positional, keywords)
+    _limit_density(chosen)
+    return laws.named(_only(variables, node), chosen)
+
+
+def _limit_density(family: Family) -> None:
+    """The density of Gamma(10^9, 1) would hold the factorial of 10^9."""
+    values = family.parameters.values()
+    if any(sizes.digits(n) > 3 for value in values for n in value.atoms(Rational)):
+        by_dummy = {Dummy(): value for value in values}
+        sizes.limit_substitution(type(family)(*by_dummy).density(Dummy()), by_dummy)
 
 
 def _written(lowering: Lowering, node: Node, variables: Variables) -> Law:

@@ -3,10 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from sympy import Add, Expr, Mul, Pow, Rational, S, exp, log
+from sympy import (
+    Add,
+    Expr,
+    Mul,
+    Pow,
+    Rational,
+    S,
+    Symbol,
+    beta,
+    binomial,
+    exp,
+    factorial,
+    gamma,
+    log,
+)
 
 from symprob.results.errors import InputError, Span
 
@@ -133,6 +147,20 @@ def limit_binomial(n: Expr, k: Expr) -> None:
     if not k.is_Integer:
         limit_factorial(n)
     limit_digits(magnitude(k) * (digits(n) if n.is_Rational else MOST_DIGITS / 100))
+
+
+def limit_substitution(formula: Expr, values: Mapping[Symbol, Expr]) -> Expr:
+    """The formula at these values, with each step bounded before it is taken."""
+    if formula.is_Atom:
+        return values.get(formula, formula)
+    args = [limit_substitution(arg, values) for arg in formula.args]
+    if formula.is_Pow and args[1].is_number:
+        return power(*args)
+    if isinstance(formula, binomial):
+        limit_binomial(*args)
+    elif isinstance(formula, gamma | factorial | beta):
+        limit_factorial(Add(*args))
+    return formula.func(*args)
 
 
 def limit_argument(name: str, argument: Expr, most: int) -> None:

@@ -12,6 +12,7 @@ from symprob.notation.tokens import TIGHT, Token
 
 CONSTANT_NAMES = frozenset({"e", "pi", "I", "oo", "undefined", "EulerGamma"})
 OPENING_WORDS = frozenset({"assume", "random", "events", "known"})
+_SCALED = re.compile(r"(i?[a-z])([A-Z]\w*)")  # tX brings t into use, if X is in use
 _LONGEST_SPLIT = 24  # characters
 
 
@@ -38,6 +39,8 @@ class Vocabulary:
                     self.letters.add(name.lower())  # the argument of a written density
             elif r"\int" in kinds and name[0] == "d" and is_letter(name[1:]):
                 self.letters.add(name[1:])
+            elif (scaled := _SCALED.fullmatch(name)) and scaled[2] in declared:
+                self.letters |= set() if name in declared else set(scaled[1])
             elif name == "cf":
                 self.letters |= {"i", "I"}
 

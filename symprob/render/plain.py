@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import chain, count
 from typing import Any
 
-from sympy import Basic, Expr, Ge, Gt, Le, Lt, Or, S, Symbol
+from sympy import Basic, Expr, Ge, Gt, Le, Lt, Or, Rational, S, Symbol
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
@@ -31,13 +31,16 @@ def plain(expr: Any) -> str:
     >>> plain((b / (b - t)) ** 2)
     'b^2/(b - t)^2'
     """
-    symbols = expr.atoms(Symbol) if isinstance(expr, Basic) else set()
-    return _PlainPrinter(symbols).doprint(expr)
+    atoms = expr.atoms(Symbol, Rational) if isinstance(expr, Basic) else set()
+    # To order terms SymPy calls str(), which refuses long integers.
+    huge = any(n.is_Rational and max(abs(n.p), n.q).bit_length() > 10_000 for n in atoms)
+    symbols = {atom for atom in atoms if atom.is_Symbol}
+    return _PlainPrinter(symbols, "none" if huge else None).doprint(expr)
 
 
 class _PlainPrinter(StrPrinter):
-    def __init__(self, symbols: set[Symbol]) -> None:
-        super().__init__()
+    def __init__(self, symbols: set[Symbol], order: str | None) -> None:
+        super().__init__({"order": order})
         self.taken = {s.name for s in symbols if not s.is_Dummy}  # these hide constants
         self.dummy_names: dict[Symbol, str] = {}
         for dummy in sorted((s for s in symbols if s.is_Dummy), key=lambda s: s.dummy_index):

@@ -99,6 +99,8 @@ DOUBLING = "; ".join(f"f_{n + 1}(x) := f_{n}(f_{n}(x))" for n in range(30))
                 "1+" * 10_001 + "1",
             ]
         ),
+        "X ~ Gamma(10^9, 1)",
+        "X ~ Pareto(3, 10^9)",
         "g(x) := x^x^x; 0 = g(9)",
         "a := 10^60000; b := a*a",
         f"f_0(x) := x + sin(x); {DOUBLING}",

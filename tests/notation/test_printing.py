@@ -54,8 +54,11 @@ def test_prints_as_a_textbook_does_and_reads_back(text):
 
 def test_what_sympy_prints_otherwise():
     assert plain(sp.Dummy("u") + 1) == "u + 1"
+    u = sp.Dummy("x")
+    assert plain(sp.Integral(exp(u) * x, (u, 0, 1))) == "integral(x*exp(x_1), x_1, 0, 1)"
     assert plain(sp.E * sp.Symbol("e")) == "exp(1)*e"
     assert plain(sp.Integer(10) ** 5000) == "1" + "0" * 5000
+    assert plain(sp.Integer(10**5000) ** x + 1).count("0") == 5000
     assert plain(sp.Tuple(a, b)) == "(a, b)"
 
 

@@ -27,6 +27,7 @@ def last(text, format="sheet"):
         ("~ chi^2(k)", "ChiSquared(k)"),
         ("~ χ²_k", "ChiSquared(k)"),
         (r"\sim \chi^2_{n-1}", "ChiSquared(n - 1)"),
+        ("~ Bin(10^9, 0.0001)", "Binomial(1000000000, 1/10000)"),
         ("~ t_5", "StudentT(5)"),
         ("~ Student-t(5)", "StudentT(5)"),
         ("~ F_{2,3}", "F(2, 3)"),

@@ -13,7 +13,8 @@ from sympy.logic.boolalg import Boolean
 from symprob.algebra import signs
 from symprob.algebra.functions import Indicator
 from symprob.algebra.linear import Row, as_row, infeasible
-from symprob.algebra.polynomials import coefficients, factorise
+from symprob.algebra.polynomials import coefficients
+from symprob.algebra.rational import factorise
 from symprob.algebra.relations import conjuncts, is_strict, margin, negate
 from symprob.algebra.signs import ANY, DEFINITE, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, ZERO
 

@@ -7,8 +7,15 @@ from typing import Any
 import mpmath
 from sympy import (
     Abs,
-    DiracDelta,
-    Dummy,
+    Add,
+    Derivative,
+    Heaviside,
+    Mul,
+    ceiling,
+    floor,
+    hyper,
+    log,
+    meijerg,
     Expr,
     Float,
     Function,
@@ -24,7 +31,11 @@ from sympy import (
     sign,
     sqrt,
 )
+from sympy.core.function import ArgumentIndexError
 from sympy.logic.boolalg import Boolean
+
+from symprob.algebra.relations import gt, lt
+from symprob.results.errors import NoMethodError
 
 
 class Phi(Function):
@@ -120,9 +131,35 @@ def standard_normal_density(z: Expr) -> Expr:
 
 
 def derivative(f: Expr, x: Symbol) -> Expr:
-    """df/dx for real symbols, away from jumps and kinks."""
-    if not f.has(Abs, sign, Max, Min):
-        return f._eval_derivative(x) if f.has(x) else S.Zero
-    real = {symbol: Dummy(real=True) for symbol in f.free_symbols | {x}}
-    slope = f.xreplace(real).diff(real[x]).replace(DiracDelta, lambda *_: S.Zero)
-    return slope.rewrite("Heaviside", Piecewise).xreplace({v: k for k, v in real.items()})
+    """df/dx for real symbols, away from jumps and kinks. Much faster than SymPy's `diff`."""
+    if f == x:
+        return S.One
+    if not f.has(x) or isinstance(f, Indicator | sign | floor | ceiling | Heaviside):
+        return S.Zero
+    args = f.args
+    if isinstance(f, Piecewise):
+        return Piecewise(*((derivative(value, x), condition) for value, condition in args))
+    if not (f.is_Add or f.is_Mul or f.is_Pow or isinstance(f, Function | Min | Max)):
+        return Derivative(f, x, evaluate=True)
+    if isinstance(f, hyper | meijerg):
+        return Derivative(f, x, evaluate=True)
+    slopes = [(i, derivative(arg, x)) for i, arg in enumerate(args) if arg.has(x)]
+    return Add(*(_partial(f, i) * slope for i, slope in slopes if slope != 0))
+
+
+def _partial(f: Expr, place: int) -> Expr:
+    """The derivative of f in one of its arguments."""
+    u, others = f.args[place], f.args[:place] + f.args[place + 1 :]
+    if f.is_Add or f.is_Mul:
+        return S.One if f.is_Add else Mul(*others)
+    if f.is_Pow:
+        return f * log(f.base) if place else f.exp * f.base ** (f.exp - 1)
+    if isinstance(f, Abs):
+        return sign(u, evaluate=False)
+    if isinstance(f, Min | Max):
+        beats = lt if isinstance(f, Min) else gt
+        return Mul(*(Indicator(beats(u, other)) for other in others))
+    try:
+        return f.fdiff(place + 1)
+    except ArgumentIndexError:
+        raise NoMethodError(f"no closed form is known for the derivative of {f}") from None

@@ -1,10 +1,13 @@
-"""Polynomials and rational functions in whatever an expression is built from."""
+"""Polynomials in one variable, as lists of coefficients."""
 
 from __future__ import annotations
 
 from itertools import zip_longest
+from math import comb
 
-from sympy import Add, Expr, S, Symbol, factor
+from sympy import Add, Expr, Mul, S, Symbol
+
+from symprob.algebra.rational import cancels
 
 HIGHEST_DEGREE = 200
 
@@ -46,5 +49,29 @@ def multiply(p: list[Expr], q: list[Expr]) -> list[Expr]:
     return [Add(*column) for column in columns]
 
 
-def factorise(e: Expr) -> Expr:
-    return factor(e)
+def shifted(p: list[Expr], origin: Expr, direction: Expr | int = 1) -> list[Expr]:
+    """The coefficients in u of p(origin + direction*u)."""
+    if origin == 0:
+        return [c * direction**j for j, c in enumerate(p)]
+    return [
+        direction**j * Add(*(comb(i, j) * p[i] * origin ** (i - j) for i in range(j, len(p))))
+        for j in range(len(p))
+    ]
+
+
+def evaluated(p: list[Expr], x: Expr) -> Expr:
+    return Add(*(c * x**j for j, c in enumerate(p)))
+
+
+def differentiated(p: list[Expr]) -> list[Expr]:
+    return [j * c for j, c in enumerate(p)][1:]
+
+
+def nonzero_terms(p: list[Expr]) -> list[tuple[int, Expr]]:
+    """The powers that are really there, with their coefficients."""
+    return [(j, c) for j, c in enumerate(p) if c != 0 and not (c.is_Add and cancels(c))]
+
+
+def rising(a: Expr, count: int) -> Expr:
+    """a (a + 1) ... (a + count - 1), which is Gamma(a + count)/Gamma(a)."""
+    return Mul(*(a + i for i in range(count)))

@@ -37,6 +37,7 @@ _RANGES = {
     sympy.atan: (-pi / 2, pi / 2, True),
     sympy.asin: (-pi / 2, pi / 2, False),
     sympy.acos: (0, pi, False),
+    sympy.betainc_regularized: (0, 1, False),
 }
 
 
@@ -98,7 +99,9 @@ def _sign_of_function(e: Expr, sign_of: SignOf) -> int:
             return NONNEGATIVE if sign_of(args[0]) & ZERO else POSITIVE
         case sympy.log:
             return sign_of(args[0] - 1)
-        case sympy.asin | sympy.atanh:
+        case sympy.LambertW if len(args) == 2:
+            return NEGATIVE
+        case sympy.asin | sympy.atanh | sympy.LambertW:
             return sign_of(args[0])
         case sympy.sin if sign_of(args[0]) == sign_of(pi - args[0]) == POSITIVE:
             return POSITIVE
@@ -159,6 +162,8 @@ def range_facts(atom: Expr, sign_of: SignOf) -> Iterator[tuple[Expr, int]]:
         yield atom - 1 - u, NONNEGATIVE if sign_of(u) & ZERO else POSITIVE
     elif isinstance(atom, log) and sign_of(u) == POSITIVE:
         yield u - 1 - atom, NONNEGATIVE if sign_of(u - 1) & ZERO else POSITIVE
+    elif isinstance(atom, sympy.LambertW):
+        yield atom + 1, NONNEGATIVE if len(atom.args) == 1 else NONPOSITIVE
     elif isinstance(atom, sympy.asin | sympy.acos):
         least, greatest, _ = _RANGES[atom.func]
         if sign_of(1 - u) == sign_of(1 + u) == POSITIVE:

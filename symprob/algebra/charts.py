@@ -1,0 +1,403 @@
+"""Sign charts: where an expression in one variable is positive, and where negative.
+
+They solve inequalities, and the points where the sign changes solve equations.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+import sympy
+from sympy import Add, Expr, Mul, S, Symbol, exp, log, pi, sqrt
+
+from symprob.algebra.functions import Phi, PhiInverse, derivative
+from symprob.algebra.identities import HYPERBOLIC, is_zero, replace_functions
+from symprob.algebra.limits import limit
+from symprob.algebra.polynomials import coefficients
+from symprob.algebra.rational import expand, factorise
+from symprob.algebra.relations import between
+from symprob.algebra.rewriting import Opener, substitute
+from symprob.algebra.signs import NEGATIVE, POSITIVE, ZERO
+from symprob.algebra.switches import SWITCHES, without_switches
+from symprob.algebra.work import MOST_CASES, Split, Work, having_sign
+from symprob.results.errors import NoMethodError
+
+T = TypeVar("T")
+
+MASK_OF_SIGN = {1: POSITIVE, -1: NEGATIVE, 0: ZERO}
+_DEEPEST = 30
+_MOST_HALF_TURNS = 16
+
+
+class Stretch(NamedTuple):
+    """An open interval on which the sign is constant."""
+
+    lo: Expr
+    hi: Expr
+    sign: int
+
+
+Chart = list[Stretch]
+
+# Increasing functions: the ends of their range, and their inverse.
+_INCREASING: dict[type, tuple[Expr, Expr, Callable[[Expr], Expr]]] = {
+    exp: (S.Zero, S.Infinity, log),
+    log: (-S.Infinity, S.Infinity, exp),
+    Phi: (S.Zero, S.One, PhiInverse),
+    PhiInverse: (-S.Infinity, S.Infinity, Phi),
+    sympy.erf: (-S.One, S.One, lambda y: PhiInverse((1 + y) / 2) / sqrt(2)),
+    sympy.atan: (-pi / 2, pi / 2, sympy.tan),
+    sympy.asin: (-pi / 2, pi / 2, sympy.sin),
+    sympy.sinh: (-S.Infinity, S.Infinity, sympy.asinh),
+    sympy.asinh: (-S.Infinity, S.Infinity, sympy.sinh),
+    sympy.tanh: (-S.One, S.One, sympy.atanh),
+    sympy.atanh: (-S.Infinity, S.Infinity, sympy.tanh),
+}
+
+
+def partition(
+    derive: Callable[[Work, Expr, Expr], T], x: Symbol, lo: Expr, hi: Expr, work: Work
+) -> Iterator[tuple[Expr, Expr, T, Work]]:
+    """Run a derivation on lo < x < hi, cutting the interval wherever it asks about x.
+
+    Yields each part's ends, value and work, from left to right. Single points are left out.
+    """
+    waiting: list[tuple[Expr, Expr, tuple[sympy.Basic, ...]]] = [(lo, hi, ())]
+    for _ in range(2 * MOST_CASES):
+        if not waiting:
+            return
+        lo, hi, facts = waiting.pop()
+        branch = work.branch(*between(lo, x, hi, closed=False), *facts)
+        try:
+            value = derive(branch, lo, hi)
+        except Split as split:
+            if not split.margin.has(x):
+                raise
+            for a, b, sign in reversed(sign_chart(split.margin, x, lo, hi, work)):
+                fact = having_sign(split.margin, MASK_OF_SIGN[sign])
+                if fact in facts:
+                    raise NoMethodError(f"cannot find the sign of {split.margin}") from None
+                waiting.append((a, b, (*facts, fact)))
+        else:
+            yield lo, hi, value, branch
+    raise NoMethodError(f"the range of {x.name} falls into more than {MOST_CASES} parts")
+
+
+def sign_chart(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart:
+    """Cut (lo, hi) at the roots and poles of g. May raise Split about the other symbols."""
+    if not g.has(x):
+        return [Stretch(lo, hi, work.sign(g))]
+    line = coefficients(g, x, most=1)
+    if line and len(line) == 2 and not g.has(*SWITCHES):
+        slope = work.sign(line[1])
+        if slope == 0:
+            return [Stretch(lo, hi, work.sign(line[0]))]
+        return _around(expand(-line[0] / line[1]), slope, lo, hi, work)
+    inside = work.branch(*between(lo, x, hi, closed=False))
+    inside.depth += 1
+    for sign, mask in MASK_OF_SIGN.items():
+        if inside.domain.sign(g) == mask:
+            return [Stretch(lo, hi, sign)]
+    if inside.depth < _DEEPEST:
+        for method in _METHODS:
+            chart = method(g, x, lo, hi, inside)
+            if chart is not None:
+                return chart
+    raise NoMethodError(f"cannot solve {g} = 0 for {x.name}")
+
+
+def _around(root: Expr, slope: int, lo: Expr, hi: Expr, work: Work) -> Chart:
+    if work.at_most(root, lo):
+        return [Stretch(lo, hi, slope)]
+    if work.at_most(hi, root):
+        return [Stretch(lo, hi, -slope)]
+    return [Stretch(lo, root, -slope), Stretch(root, hi, slope)]
+
+
+def _scaled(chart: Chart, sign: int) -> Chart:
+    return [Stretch(lo, hi, s * sign) for lo, hi, s in chart]
+
+
+def _in_parts(form: Callable[[Work], Expr], x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart:
+    """The chart of an expression whose form depends on where x is."""
+    parts = partition(lambda w, a, b: sign_chart(form(w), x, a, b, w), x, lo, hi, work)
+    return [stretch for _, _, chart, _ in parts for stretch in chart]
+
+
+def _by_branches(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
+    if not g.has(*SWITCHES):
+        return None
+    return _in_parts(lambda w: without_switches(g, w), x, lo, hi, work)
+
+
+def _by_factors(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
+    if not (g.is_Mul or g.is_Pow):
+        return None
+    chart = [Stretch(lo, hi, 1)]
+    for factor in Mul.make_args(g):
+        base, power = factor.args if factor.is_Pow else (factor, S.One)
+        if not power.is_Integer and factor.has(x):
+            continue  # a real power is of a positive base
+        chart = [
+            Stretch(c, d, sign * (s ** abs(power.p) if factor.has(x) else s))
+            for a, b, sign in chart
+            for c, d, s in sign_chart(base if factor.has(x) else factor, x, a, b, work)
+        ]
+    return chart
+
+
+def _by_inverse(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
+    """In c h(u) + d, compare u with the inverse of h at -d/c."""
+    constant, moving = g.as_independent(x, as_Add=True)
+    weight, h = moving.as_independent(x, as_Add=False)
+    if h.is_Add and not moving.is_Add:
+        return sign_chart(constant + Add(*(weight * term for term in h.args)), x, lo, hi, work)
+    if h.is_Add or h.is_Mul:
+        return None
+    direction = work.sign(weight)
+    if direction == 0:
+        return [Stretch(lo, hi, work.sign(constant))]
+    chart = _above(h, -constant / weight, x, lo, hi, work)
+    return None if chart is None else _scaled(chart, direction)
+
+
+def _above(h: Expr, level: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
+    """The chart of h - level."""
+    u = h.args[0]
+    if isinstance(h, sympy.erfc | sympy.acos):
+        other = 1 - sympy.erf(u) if isinstance(h, sympy.erfc) else pi / 2 - sympy.asin(u)
+        return sign_chart(other - level, x, lo, hi, work)
+    if isinstance(h, sympy.sin | sympy.cos | sympy.tan):
+        return _above_periodic(h, level, x, lo, hi, work)
+    if h.is_Pow and h.exp.has(x):
+        if h.base.has(x):
+            return None
+        h = exp(h.exp * log(h.base), evaluate=False)
+    if h.is_Pow:
+        return _above_power(h, level, x, lo, hi, work)
+    if h.func not in _INCREASING:
+        return None
+    least, greatest, inverse = _INCREASING[h.func]
+    if work.at_most(level, least):
+        return [Stretch(lo, hi, 1)]
+    if work.at_most(greatest, level):
+        return [Stretch(lo, hi, -1)]
+    return sign_chart(h.args[0] - Opener(work.domain)(inverse(level)), x, lo, hi, work)
+
+
+def _above_power(h: Expr, level: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart:
+    u, power = h.args
+    chart: Chart = []
+    for a, b, side in sign_chart(u, x, lo, hi, work) if power.is_Integer else [(lo, hi, 1)]:
+        sign = side ** abs(power.p) if power.is_Integer else 1  # h is sign |u|^power
+        if work.at_most(sign * level, S.Zero):
+            chart.append(Stretch(a, b, sign))
+        elif work.sign(power) == 0:
+            chart.append(Stretch(a, b, work.sign(1 - level)))
+        else:
+            root = Opener(work.domain).power(sign * level, 1 / power)
+            chart += _scaled(sign_chart(side * u - root, x, a, b, work), sign * work.sign(power))
+    return chart
+
+
+def _above_periodic(
+    h: Expr, level: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work
+) -> Chart | None:
+    """Each of sin and tan is monotone between the odd multiples of pi/2."""
+    u = h.args[0] + (pi / 2 if isinstance(h, sympy.cos) else 0)
+    if not isinstance(h, sympy.tan):
+        if work.at_most(level, -S.One):
+            return [Stretch(lo, hi, 1)]
+        if work.at_most(S.One, level):
+            return [Stretch(lo, hi, -1)]
+    turns = half_turns(u, x, lo, hi, work)
+    if turns is None:
+        return None
+    chart: Chart = []
+    for a, b, n in turns:
+        side = 1 if isinstance(h, sympy.tan) else (-1) ** (n % 2)
+        angle = sympy.atan(level) if isinstance(h, sympy.tan) else sympy.asin(level)
+        chart += sign_chart(side * (u - n * pi) - angle, x, a, b, work)
+    return chart
+
+
+def half_turns(
+    u: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work
+) -> list[tuple[Expr, Expr, int]] | None:
+    """Cut the interval into the parts where u, linear in x, is within pi/2 of n pi."""
+    line = coefficients(u, x, most=1)
+    if line is None or lo.is_infinite or hi.is_infinite:
+        return None
+    rising = work.sign(line[1]) > 0
+    ends = [expand((line[0] + line[1] * end) / pi) for end in (lo, hi)[:: 1 if rising else -1]]
+    window = [S(n) for n in range(-_MOST_HALF_TURNS, _MOST_HALF_TURNS)]
+    first = [n for n in window if work.domain.is_nonnegative(ends[0] - n + S.Half)][-1:]
+    last = [n for n in window if work.domain.is_nonpositive(ends[1] - n - S.Half)][:1]
+    if not first or not last:
+        return None
+    numbers = list(range(first[0], last[0] + 1))[:: 1 if rising else -1]
+    cuts = [expand(((m + n) * pi / 2 - line[0]) / line[1]) for m, n in pairwise(numbers)]
+    cuts = [lo if work.at_most(c, lo) else hi if work.at_most(hi, c) else c for c in cuts]
+    parts = zip(pairwise([lo, *cuts, hi]), numbers, strict=True)
+    return [(a, b, n) for (a, b), n in parts if a != b]
+
+
+def _by_factoring(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
+    product = factorise(Opener(work.domain, factor_sums=False)(replace_functions(g, HYPERBOLIC)))
+    moving = product.as_independent(x, as_Add=False)[1]
+    if product == g or (moving.is_Add and moving.count(x) >= g.count(x)):
+        return None
+    return sign_chart(product, x, lo, hi, work)
+
+
+def _by_quadratic(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
+    """A line or a parabola in x, or in one function of x."""
+    h = x
+    powers = coefficients(g, x, most=2)
+    if powers is None:
+        found = _as_polynomial_in_one_function(g, x, work)
+        if found is None:
+            return None
+        h, powers = found
+    if len(powers) < 3 or work.sign(powers[2]) == 0:
+        if len(powers) == 1 or work.sign(powers[1]) == 0:
+            return [Stretch(lo, hi, work.sign(powers[0]))]
+        root = factorise(-powers[0] / powers[1])
+        return _scaled(sign_chart(h - root, x, lo, hi, work), work.sign(powers[1]))
+    c, b, a = powers
+    discriminant = factorise(b**2 - 4 * a * c)
+    if work.at_most(discriminant, S.Zero):
+        return [Stretch(lo, hi, work.sign(a))]
+    spread = without_switches(Opener(work.domain).power(discriminant, S.Half), work)
+    chart = [Stretch(lo, hi, work.sign(a))]
+    for root in ((-b - spread) / (2 * a), (-b + spread) / (2 * a)):
+        chart = [
+            stretch
+            for start, end, sign in chart
+            for stretch in _scaled(sign_chart(h - expand(root), x, start, end, work), sign)
+        ]
+    return chart
+
+
+def _as_polynomial_in_one_function(g: Expr, x: Symbol, work: Work) -> tuple[Expr, list[Expr]] | None:
+    parts = [term.as_independent(x, as_Add=False) for term in Add.make_args(expand(g))]
+    parts = [_constants_out(weight, h, x) for weight, h in parts]
+    functions = list(dict.fromkeys(h for _, h in parts if h != 1))
+    for h in functions:
+        square = Opener(work.domain)(h**2)
+        if not h.is_Mul and all(other in (h, square) for other in functions):
+            powers = [Add(*(w for w, f in parts if f == power)) for power in (1, h, square)]
+            return h, powers if powers[2] != 0 else powers[:2]
+    return None
+
+
+def _constants_out(weight: Expr, h: Expr, x: Symbol) -> tuple[Expr, Expr]:
+    if not isinstance(h, exp):
+        return weight, h
+    constant, moving = expand(h.args[0]).as_independent(x, as_Add=True)
+    return weight * exp(constant), exp(moving)
+
+
+def _by_logarithms(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
+    """Compare two positive products by their logarithms, and logarithms by their arguments."""
+    parts = [term.as_independent(x, as_Add=False) for term in Add.make_args(g)]
+    if all(h == 1 or (isinstance(h, log) and c.is_Rational) for c, h in parts):
+        product = Mul(*(h.args[0] ** c for c, h in parts if h != 1))
+        return sign_chart(product - exp(-Add(*(c for c, h in parts if h == 1))), x, lo, hi, work)
+    constant, moving = g.as_independent(x, as_Add=True)
+    sides = [*Add.make_args(moving), *([constant] if constant != 0 else [])]
+    transcendental = g.has(exp) or any(not p.exp.is_Integer for p in g.atoms(sympy.Pow) if p.has(x))
+    if len(sides) != 2 or not transcendental:
+        return None
+
+    def comparison(inside: Work) -> Expr:
+        first, second = (inside.sign(side) for side in sides)
+        if first * second >= 0:
+            return S(first or second)
+        opener = Opener(inside.domain)
+        logs = opener(log(first * sides[0], evaluate=False) - log(second * sides[1], evaluate=False))
+        return first * expand(logs)
+
+    try:
+        return _in_parts(comparison, x, lo, hi, work)
+    except NoMethodError:
+        return None
+
+
+def _by_lambert(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
+    """a + b x + c log(x), and (a + b x) exp(k x) + c, have their roots at values of W."""
+    y = sympy.Dummy()
+    for h in (f for f in g.atoms(log, exp) if f.has(x)):
+        inner, outer = coefficients(h.args[0], x, most=1), coefficients(g.xreplace({h: y}), y, 1)
+        if not inner or not outer or len(outer) < 2:
+            continue
+        line, c = outer if isinstance(h, log) else outer[::-1]
+        ab = coefficients(line, x, most=1)
+        if c.has(x) or not ab or len(ab) < 2:
+            continue
+        b = ab[1] / inner[1]  # the line is a + b u, in the argument u of h
+        a = ab[0] - b * inner[0]
+        if isinstance(h, log):
+            w, z = b * h.args[0] / c, factorise(b / c * exp(-a / c))
+        else:
+            w, z = h.args[0] + a / b, factorise(-c / b * exp(a / b))
+        # Now g has the sign of b (w e^w - z), and w e^w is least at w = -1.
+        if work.at_most(z, -exp(-1)):
+            return [Stretch(lo, hi, work.sign(b))]
+        upper = w - sympy.LambertW(z)
+        product = upper if work.at_most(S.Zero, z) else upper * (w - sympy.LambertW(z, -1))
+        return _scaled(sign_chart(product, x, lo, hi, work), work.sign(b))
+    return None
+
+
+def _by_monotonicity(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
+    """A monotone function has no root between ends of one sign, and at most one otherwise."""
+    slope = factorise(derivative(g, x))
+    rise = 1 if work.domain.is_positive(slope) else -1 if work.domain.is_negative(slope) else 0
+    if not rise or not _has_no_pole(g, x, work):
+        return None
+    if work.at_most(S.Zero, rise * limit(g, x, lo, 1, work)):
+        return [Stretch(lo, hi, rise)]
+    if work.at_most(rise * limit(g, x, hi, -1, work), S.Zero):
+        return [Stretch(lo, hi, -rise)]
+    # A symmetric law's median is its centre, where some argument vanishes.
+    lines = [coefficients(node, x, most=1) for node in sympy.preorder_traversal(g) if node.is_Add]
+    guesses = [S.Zero, (lo + hi) / 2, *(-p[0] / p[1] for p in lines if p and len(p) == 2)]
+    for guess in dict.fromkeys(guesses):
+        if is_zero(substitute(g, {x: guess}), work.domain):
+            return _around(guess, rise, lo, hi, work)
+    return None
+
+
+def _has_no_pole(g: Expr, x: Symbol, work: Work) -> bool:
+    if g.has(sympy.tan, sympy.cot, sympy.gamma, sympy.floor, sympy.ceiling):
+        return not any(f.has(x) for f in g.atoms(sympy.tan, sympy.cot, sympy.gamma, sympy.floor))
+    bases = [p.base for p in g.atoms(sympy.Pow) if p.base.has(x) and not p.exp.is_positive]
+    return all(map(work.domain.is_nonzero, bases))
+
+
+def _by_radicals(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
+    """The real roots of a cubic or quartic with rational coefficients."""
+    powers = coefficients(g, x, most=4)
+    if not powers or not all(c.is_Rational for c in powers):
+        return None
+    polynomial = sympy.Poly(powers[::-1], x)
+    roots = [r for r in sympy.roots(polynomial, trig=True, multiple=True) if r.is_real]
+    if len(roots) != polynomial.count_roots() or any(r.has(S.ImaginaryUnit) for r in roots):
+        return None
+    return sign_chart(Mul(powers[-1], *(x - r for r in roots), evaluate=False), x, lo, hi, work)
+
+
+_METHODS = (
+    _by_branches,
+    _by_factors,
+    _by_inverse,
+    _by_factoring,
+    _by_quadratic,
+    _by_logarithms,
+    _by_monotonicity,
+    _by_lambert,
+    _by_radicals,
+)

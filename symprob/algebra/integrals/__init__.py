@@ -1,0 +1,1 @@
+"""Definite integrals by kernel. `driver` lists the rules in the order that they are tried."""

@@ -1,0 +1,89 @@
+"""Ranges of integers, cut where a derivation asks about their variable."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from sympy import Basic, Expr, S, Symbol, ceiling, floor
+
+from symprob.algebra.charts import MASK_OF_SIGN, sign_chart
+from symprob.algebra.relations import between, le
+from symprob.algebra.rewriting import Opener, substitute
+from symprob.algebra.switches import extreme
+from symprob.algebra.work import MOST_CASES, Split, Work, having_sign
+from symprob.results.errors import NoMethodError
+
+T = TypeVar("T")
+
+
+def whole_bound(bound: Expr, strict: bool, side: int, work: Work) -> Expr:
+    """The nearest integer above (side 1) or below (-1) a bound, and beyond it if strict."""
+    if bound.is_infinite:
+        return bound
+    if not work.domain.is_integer(bound):
+        rounding = floor if (side > 0) == strict else ceiling
+        bound = Opener(work.domain).node(rounding(bound))
+    return bound + side if strict else bound
+
+
+def is_empty_range(lo: Expr, hi: Expr, work: Work) -> bool:
+    if lo.is_infinite or hi.is_infinite:
+        return lo is S.Infinity or hi is S.NegativeInfinity
+    return not work.decide(le(lo, hi))
+
+
+def integer_partition(
+    derive: Callable[[Work, Expr, Expr], T], k: Symbol, lo: Expr, hi: Expr, work: Work
+) -> Iterator[tuple[Expr, Expr, T, Work]]:
+    """Run a derivation on lo <= k <= hi, cutting the range wherever it asks about k."""
+    waiting: list[tuple[Expr, Expr, tuple[Basic, ...]]] = [(lo, hi, ())]
+    for _ in range(2 * MOST_CASES):
+        if not waiting:
+            return
+        lo, hi, facts = waiting.pop()
+        if is_empty_range(lo, hi, work):
+            continue
+        branch = work.branch(*between(lo, k, hi, closed=True), *facts, integers=(k,))
+        try:
+            value = derive(branch, lo, hi)
+        except Split as split:
+            if not split.margin.has(k):
+                raise
+            for a, b, mask in reversed(_ranges_by_sign(split, k, lo, hi, work)):
+                if (fact := having_sign(split.margin, mask)) in facts:
+                    raise NoMethodError(f"cannot find the sign of {split.margin}") from None
+                waiting.append((a, b, (*facts, fact)))
+        else:
+            yield lo, hi, value, branch
+    raise NoMethodError(f"the range of {k.name} falls into more than {MOST_CASES} parts")
+
+
+def _ranges_by_sign(
+    split: Split, k: Symbol, lo: Expr, hi: Expr, work: Work
+) -> list[tuple[Expr, Expr, int]]:
+    g = split.margin
+    if lo == hi:
+        return [(lo, hi, MASK_OF_SIGN[work.sign(substitute(g, {k: lo}))])]
+    ends = (-S.Infinity, S.Infinity) if g.is_polynomial(k) else (lo - 1, hi + 1)
+    # Each stretch and each point between two, as: start, is it left out, end, the same, sign.
+    parts: list[tuple[Expr, bool, Expr, bool, int]] = []
+    for a, b, sign in sign_chart(g, k, *ends, work):
+        if parts:
+            at_cut = work.sign(substitute(g, {k: a})) if parts[-1][4] == sign else 0
+            parts.append((a, False, a, False, at_cut))
+        parts.append((a, True, b, True, sign))
+    joined: list[tuple[Expr, bool, Expr, bool, int]] = []
+    for a, open_a, b, open_b, sign in parts:
+        mask = next((m for m in split.masks if m & MASK_OF_SIGN[sign]), MASK_OF_SIGN[sign])
+        if joined and joined[-1][4] == mask:
+            a, open_a = joined.pop()[:2]
+        joined.append((a, open_a, b, open_b, mask))
+    return [
+        (
+            extreme((lo, whole_bound(a, open_a, 1, work)), work, least=False),
+            extreme((hi, whole_bound(b, open_b, -1, work)), work, least=True),
+            mask,
+        )
+        for a, open_a, b, open_b, mask in joined
+    ]

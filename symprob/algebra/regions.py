@@ -1,0 +1,186 @@
+"""Integrals and sums in several variables, over the region where the integrand's indicators hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, permutations
+
+import sympy
+from sympy import Add, And, Eq, Expr, Mul, Ne, Rel, S, Symbol, ceiling, floor
+from sympy.logic.boolalg import Boolean
+
+from symprob.algebra.charts import partition
+from symprob.algebra.functions import Indicator
+from symprob.algebra.integrals.driver import definite_integral
+from symprob.algebra.polynomials import coefficients
+from symprob.algebra.ranges import integer_partition, whole_bound
+from symprob.algebra.rational import expand
+from symprob.algebra.relations import conjuncts, ge, gt, is_strict, le, lt, margin
+from symprob.algebra.rewriting import substitute
+from symprob.algebra.sums.driver import definite_sum
+from symprob.algebra.switches import SWITCHES, extreme, without_switches
+from symprob.algebra.tidy import simplified
+from symprob.algebra.work import Work
+from symprob.results.errors import NoMethodError
+
+_FEW_TERMS = 6  # so short a sum is written out at once
+MOST_TERMS = 10_000  # a sum with no closed form is written out up to this length
+_MOST_ORDERS = 6
+_MOST_RESIDUES = 12
+
+
+def indicator(conditions: Iterable[Boolean]) -> Expr:
+    return Mul(*map(Indicator, conjuncts(conditions)))
+
+
+def total(f: Expr, variables: Sequence[Symbol], discrete: frozenset[Symbol], work: Work) -> Expr:
+    """Sum f over the discrete variables and integrate it over the others, the first outermost.
+
+    Other orders are tried if that one fails. May raise Split about the parameters.
+    """
+    f = Mul(*(indicator(p.args) if isinstance(p, Indicator) else p for p in Mul.make_args(f)))
+    rounded = _without_rounding(f, variables, discrete, work)
+    if rounded is not None:
+        return rounded
+    failure = NoMethodError("no rule applies")
+    for order in islice(permutations(variables), _MOST_ORDERS):
+        attempt = work.branch()
+        try:
+            value = _iterated(f, order, discrete, attempt)
+        except NoMethodError as error:
+            failure = error
+        else:
+            work.adopt(attempt)
+            return value
+    raise failure
+
+
+def _without_rounding(
+    f: Expr, variables: Sequence[Symbol], discrete: frozenset[Symbol], work: Work
+) -> Expr | None:
+    """Sum over the values of a floor, or over the residues that it depends on."""
+    calls = [call for call in f.atoms(floor, ceiling, sympy.Mod) if call.has(*variables)]
+    if not calls:
+        return None
+    call = min(calls, key=sympy.count_ops)
+    u = call.args[0] / call.args[1] if isinstance(call, sympy.Mod) else call.args[0]
+    k = work.variable("k m n", f, *variables)
+
+    def with_floor(below: Expr, above: Expr) -> Expr:
+        if isinstance(call, sympy.Mod):
+            return expand(call.args[0] - call.args[1] * below)
+        return below if isinstance(call, floor) else above
+
+    moving = [v for v in variables if u.has(v)]
+    line = coefficients(u, moving[0], most=1) if moving[0] in discrete else None
+    if line and line[1].is_Rational and line[1].q <= _MOST_RESIDUES and len(moving) == 1:
+        period, parts = line[1].q, []
+        renamed = [k if v == moving[0] else v for v in variables]
+        for residue in range(period):
+            whole, rest = line[1] * period * k, line[0] + line[1] * residue
+            value = with_floor(whole + floor(rest), whole + ceiling(rest))
+            g = substitute(substitute(f, {call: value}), {moving[0]: period * k + residue})
+            parts.append(total(g, renamed, discrete | {k}, work))
+        return Add(*parts)
+    cell = (gt(u, k - 1), le(u, k)) if isinstance(call, ceiling) else (ge(u, k), lt(u, k + 1))
+    g = substitute(f, {call: with_floor(k, k)}) * indicator(cell)
+    return total(g, [k, *variables], discrete | {k}, work)
+
+
+def _iterated(f: Expr, order: Sequence[Symbol], discrete: frozenset[Symbol], work: Work) -> Expr:
+    if not order:
+        return without_switches(f, work)
+    x, later = order[0], order[1:]
+    factors = Mul.make_args(f)
+    outside = without_switches(Mul(*(p for p in factors if not p.has(*order))), work)
+    if outside == 0:
+        return outside
+    inner = Mul(*(p for p in factors if later and p.has(*later)))
+    own = [p for p in factors if p.has(x) and not (later and p.has(*later))]
+    lo, hi, own = _limits(own, x, x in discrete, work)
+
+    def term(w: Work, values: dict[sympy.Basic, sympy.Basic]) -> Expr:
+        front = without_switches(substitute(Mul(*own), values), w)
+        if front == 0 or not later:
+            return front
+        return front * simplified(_iterated(substitute(inner, values), later, discrete, w), w.domain)
+
+    def written_out(w: Work) -> Expr:
+        return outside * Add(*(term(w, {x: S(k)}) for k in range(lo, hi + 1)))
+
+    if x not in discrete:
+        if work.at_most(hi, lo):
+            return S.Zero
+        return _gathered(
+            partition(
+                lambda w, a, b: definite_integral(outside * term(w, {}), x, a, b, w), x, lo, hi, work
+            ),
+            x,
+            work,
+        )
+    count = hi - lo + 1 if lo.is_Integer and hi.is_Integer else S.Infinity
+    symbolic_switch = any(s.free_symbols - set(order) for p in own for s in p.atoms(*SWITCHES))
+    if count <= _FEW_TERMS and (count <= 2 or not symbolic_switch):
+        return written_out(work)
+    attempt = work.branch()
+    attempt.effort = 0 if count <= MOST_TERMS else work.effort
+    try:
+        parts = integer_partition(
+            lambda w, a, b: definite_sum(outside * term(w, {x: a} if a == b else {}), x, a, b, w),
+            x,
+            lo,
+            hi,
+            attempt,
+        )
+        value = _gathered(parts, x, attempt)
+    except NoMethodError:
+        if count > MOST_TERMS:
+            raise
+        return written_out(work)
+    work.adopt(attempt)
+    return value
+
+
+def _limits(
+    factors: list[Expr], x: Symbol, whole: bool, work: Work
+) -> tuple[Expr, Expr, list[Expr]]:
+    """Read x's limits off the indicators that are linear in it, and return the other factors."""
+    bounds: dict[int, list[Expr]] = {1: [-S.Infinity], -1: [S.Infinity]}
+    rest = []
+    for factor in factors:
+        relation = factor.args[0] if isinstance(factor, Indicator) else None
+        usable = isinstance(relation, Rel) and not isinstance(relation, Ne if whole else Eq | Ne)
+        line = usable and not relation.has(*SWITCHES) and coefficients(margin(relation), x, most=1)
+        if not line or len(line) == 1 or (side := work.sign(line[1])) == 0:
+            rest.append(factor)
+            continue
+        root = expand(-line[0] / line[1]) if line[0].is_finite is not False else -line[0] * side
+        for direction in (1, -1) if isinstance(relation, Eq) else (side,):
+            bound = whole_bound(root, is_strict(relation), direction, work) if whole else root
+            bounds[direction].append(bound)
+    lo, hi = (extreme(tuple(bounds[side]), work, least=side < 0) for side in (1, -1))
+    return lo, hi, rest
+
+
+def _gathered(parts: Iterator[tuple[Expr, Expr, Expr, Work]], x: Symbol, work: Work) -> Expr:
+    values = []
+    for lo, hi, value, branch in parts:
+        whole = x in branch.domain.integers
+        branch.conditions = [c for need in branch.conditions for c in _throughout(need, x, lo, hi, whole)]
+        work.adopt(branch)
+        values.append(value)
+    return Add(*values)
+
+
+def _throughout(condition: Boolean, x: Symbol, lo: Expr, hi: Expr, whole: bool) -> list[Boolean]:
+    """What it takes for an inner integral's condition to hold for every x in the range."""
+    if not condition.has(x):
+        return [condition]
+    line = coefficients(margin(condition), x, most=1)
+    if not line or isinstance(condition, And) or (lo.is_infinite and hi.is_infinite):
+        raise NoMethodError(f"the inner integral converges only where {condition}")
+    above = gt if whole and is_strict(condition) else ge
+    return [
+        ge(side * line[1], 0) if end.is_infinite else above(line[0] + line[1] * end, 0)
+        for end, side in ((lo, -1), (hi, 1))
+    ]

@@ -1,0 +1,1 @@
+"""Sums over the integers, by the ratio of their terms."""

@@ -1,0 +1,187 @@
+"""The state of a derivation: its domain, the conditions it has needed, and its steps.
+
+A rule that needs a comparison which the domain does not settle just asks for it. That raises
+Split, and whoever owns the symbols involved runs the derivation again in each case.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Generic, TypeVar
+
+from sympy import And, Basic, Dummy, Expr, Integral, Not, Or, Rel, S, Sum, Symbol, Tuple
+from sympy.logic.boolalg import Boolean
+
+from symprob.algebra import relations
+from symprob.algebra.domain import Domain, allowed_signs
+from symprob.algebra.rewriting import real_part
+from symprob.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO
+from symprob.results.derivation import Step
+from symprob.results.errors import NoMethodError
+
+T = TypeVar("T")
+
+MOST_CASES = 200
+_RELATIONS = {
+    POSITIVE: relations.gt,
+    NONNEGATIVE: relations.ge,
+    NEGATIVE: relations.lt,
+    NONPOSITIVE: relations.le,
+    ZERO: relations.eq,
+    NONZERO: relations.ne,
+}
+
+
+class Split(Exception):
+    """The way on depends on the sign of `margin`: one case for each mask of signs."""
+
+    def __init__(self, margin: Expr, masks: tuple[int, ...]) -> None:
+        self.margin, self.masks = margin, masks
+
+
+class Divergent(Exception):
+    """A rule's condition for convergence fails on the whole domain."""
+
+
+def having_sign(e: Expr, mask: int) -> Boolean:
+    return _RELATIONS[mask](e, 0)
+
+
+@dataclass
+class Work:
+    domain: Domain
+    conditions: list[Boolean] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    trusted: bool = True  # False once the result rests on SymPy's integrate, summation or limit
+    effort: int = 0  # 1 admits hypergeometric functions; 2 admits SymPy's own algorithms
+    depth: int = 0
+    tried: tuple[str, ...] = ()  # the substitutions that led here, which must not be undone
+    infinitesimals: frozenset[Symbol] = frozenset()  # exponents to differentiate by, at 0
+
+    def branch(self, *constraints: Boolean, integers: tuple[Symbol, ...] = ()) -> Work:
+        """A scratch copy, on a narrower domain. What it finds counts only once it is adopted."""
+        domain = self.domain.given(*constraints, integers=integers)
+        return replace(self, domain=domain, conditions=[], steps=[])
+
+    def adopt(self, branch: Work) -> None:
+        for condition in branch.conditions:
+            self.require(condition)
+        self.steps += branch.steps
+        self.trusted &= branch.trusted
+
+    def step(self, reason: str, left: Basic | None = None, right: Basic | None = None) -> None:
+        self.steps.append(Step(reason, left, right))
+
+    def require(self, condition: Boolean) -> None:
+        """Go on only where the condition holds: elsewhere the integral or sum diverges."""
+        condition = self._at_zero(condition)
+        truth = self.domain.holds(condition)
+        if truth is False:
+            raise Divergent
+        if truth is None:
+            self.conditions.append(condition)
+            self.domain = self.domain.given(condition)
+
+    def require_positive(self, e: Expr) -> None:
+        """Require a positive real part."""
+        self.require(relations.gt(real_part(e), 0))
+
+    def sign(self, e: Expr) -> int:
+        """1, -1 or 0."""
+        return {POSITIVE: 1, NEGATIVE: -1, ZERO: 0}[self._among(e, (POSITIVE, NEGATIVE, ZERO))]
+
+    def at_most(self, a: Expr, b: Expr) -> bool:
+        """Whether a <= b, for a caller to whom either answer will do when they are equal."""
+        if a is S.NegativeInfinity or b is S.Infinity:
+            return True
+        if a is S.Infinity or b is S.NegativeInfinity:
+            return False
+        if not self.domain.is_nonnegative(gap := self._at_zero(b - a)):
+            if self.domain.is_nonpositive(gap):
+                return False
+            self._among(gap, (NONNEGATIVE, NEGATIVE))
+        return True
+
+    def decide(self, condition: Boolean) -> bool:
+        if isinstance(condition, Rel):
+            if condition.lhs == condition.rhs:
+                return bool(allowed_signs(condition) & ZERO)
+            allowed = allowed_signs(condition)
+            if allowed in (ZERO, NONZERO):
+                return self._among(relations.margin(condition), (NONZERO, ZERO)) == allowed
+            return self._among(relations.margin(condition), (allowed, ANY ^ allowed)) == allowed
+        if isinstance(condition, And | Or):
+            if (known := self.domain.holds(condition)) is not None:
+                return known
+            return (all if isinstance(condition, And) else any)(map(self.decide, condition.args))
+        if isinstance(condition, Not):
+            return not self.decide(condition.args[0])
+        if condition not in (S.true, S.false):
+            raise NoMethodError(f"cannot decide {condition}")
+        return bool(condition)
+
+    def _among(self, e: Expr, masks: tuple[int, ...]) -> int:
+        e = self._at_zero(e)
+        sign = self.domain.sign(e)
+        possible = [mask for mask in masks if mask & sign]
+        if len(possible) == 1:
+            return possible[0]
+        if e.is_number or e.has(S.ImaginaryUnit, S.NaN, S.Infinity, S.NegativeInfinity):
+            from symprob.algebra.identities import is_zero
+
+            if is_zero(e, self.domain):
+                return next(mask for mask in masks if mask & ZERO)
+            raise NoMethodError(f"cannot find the sign of {e}")
+        raise Split(e, tuple(possible))
+
+    def _at_zero(self, e: Basic) -> Basic:
+        return e.xreplace(dict.fromkeys(self.infinitesimals, S.Zero)) if self.infinitesimals else e
+
+    def variable(self, names: str, *beside: Basic) -> Symbol:
+        """A variable to bind, under the first of these names that nothing in sight has."""
+        in_sight = self.domain.symbols.union(self.infinitesimals, *(e.free_symbols for e in beside))
+        taken = {symbol.name for symbol in in_sight}
+        choices = names.split()
+        numbered = (f"{choices[0]}_{n}" for n in range(1, len(taken) + 2))
+        return _bound(next(name for name in (*choices, *numbered) if name not in taken))
+
+
+@cache
+def _bound(name: str) -> Symbol:
+    return Dummy(name)
+
+
+@dataclass(frozen=True)
+class Case(Generic[T]):
+    """One outcome of a derivation: where `constraints` hold it gave `value`, in `work`."""
+
+    constraints: tuple[Boolean, ...]
+    value: T
+    work: Work
+
+
+def in_cases(work: Work, derive: Callable[[Work], T]) -> Iterator[Case[T]]:
+    """Run a derivation once in each case that it asks about."""
+    waiting: list[tuple[Boolean, ...]] = [()]
+    for _ in range(2 * MOST_CASES):
+        if not waiting:
+            return
+        constraints = waiting.pop()
+        branch = work.branch(*constraints)
+        try:
+            yield Case(constraints, derive(branch), branch)
+        except Split as split:
+            cases = [having_sign(split.margin, mask) for mask in split.masks]
+            if any(case in constraints for case in cases):
+                raise NoMethodError(f"cannot find the sign of {split.margin}") from None
+            waiting += [(*constraints, case) for case in reversed(cases)]
+    raise NoMethodError(f"the answer has more than {MOST_CASES} cases")
+
+
+def inert(kind: type[Integral | Sum], f: Expr, *limits: tuple[Expr, Expr, Expr]) -> Expr:
+    """An integral or sum for show, built without SymPy's rewriting of the integrand."""
+    node = Expr.__new__(kind, f, *(Tuple(*limit) for limit in limits))
+    node.is_commutative = True
+    return node

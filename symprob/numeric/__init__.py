@@ -1,0 +1,1 @@
+"""The numeric route: it evaluates the question itself, and never derives a formula."""

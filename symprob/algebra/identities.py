@@ -69,7 +69,7 @@ def replace_functions(e: Expr, table: dict[type, Callable[..., Expr]]) -> Expr:
     return bottom_up(e, lambda node: table[node.func](*node.args) if node.func in table else node)
 
 
-def is_zero(e: Expr, domain: Domain) -> bool:
+def is_zero(e: Expr, domain: Domain, thorough: bool = True) -> bool:
     """True only if `e` is 0 wherever it is defined on the domain. It does not split into cases."""
     if e.is_Atom or e.has(*NOT_FINITE):
         return e == 0
@@ -80,7 +80,7 @@ def is_zero(e: Expr, domain: Domain) -> bool:
         lambda u: bottom_up(replace_functions(u, _ELEMENTARY), lambda n: _reflected(n, domain)),
     ]
     try:
-        for stage in stages:
+        for stage in stages if thorough else stages[:1]:
             for attempt in range(_PASSES):
                 staged = stage(e)
                 if staged == e and stage is not stages[0] and attempt == 0:
@@ -105,6 +105,8 @@ def _reflected(e: Basic, domain: Domain) -> Basic:
         return -PhiInverse(1 - e.args[0])
     if isinstance(e, sympy.betainc_regularized) and e.args[2] == 0:
         a, b, _, x = e.args
+        if a == b and x == S.Half:
+            return x
         if (x - S.Half).could_extract_minus_sign():
             return 1 - _reflected(e.func(b, a, 0, sympy.factor(1 - x)), domain)
         (_, base_a), (_, base_b) = a.as_coeff_Add(), b.as_coeff_Add()

@@ -65,6 +65,12 @@ def _by_continuity(e: Expr, x: Symbol, point: Expr, work: Work) -> Expr | None:
     return None if value.has(*NOT_FINITE) else value
 
 
+def eventual_sign(e: Expr, x: Symbol, point: Expr, side: int, work: Work) -> int:
+    """The sign of e once x is near enough to the point."""
+    asymptotics = _Asymptotics(work)
+    return asymptotics.sign(asymptotics.leading(asymptotics.far_out(e, x, point, side)).coefficient)
+
+
 def diverges_at(f: Expr, x: Symbol, end: Expr, side: int, work: Work) -> int:
     """1 or -1 if the integral of f runs to +oo or -oo at this end; 0 if it converges there."""
     asymptotics = _Asymptotics(work)
@@ -97,15 +103,15 @@ class _Asymptotics:
         weights = [Add(*(t / s for t in terms if not (t / s).has(_T))) for s in _SCALES]
         rest = [t for t in terms if all((t / scale).has(_T) for scale in _SCALES)]
         if not any(term.has(_T) for term in rest):
-            sign = next(filter(None, map(self._sign, weights)), 0)
+            sign = next(filter(None, map(self.sign, weights)), 0)
             return sign * S.Infinity if sign else Add(*rest)
         coefficient, growth = self.leading(e)
         level = S.NegativeInfinity if coefficient == 0 else self.limit(growth)
         if level is S.Infinity:
-            return self._sign(coefficient) * S.Infinity
+            return self.sign(coefficient) * S.Infinity
         return S.Zero if level is S.NegativeInfinity else coefficient * exp(level)
 
-    def _sign(self, e: Expr) -> int:
+    def sign(self, e: Expr) -> int:
         if e.has(_OSCILLATING):
             raise NoMethodError("the expression oscillates")
         return self.work.sign(e)
@@ -178,7 +184,7 @@ class _Asymptotics:
             raise NoMethodError(f"cannot find the leading term of {e.func.__name__}")
         u = e.args[moving[0]]
         if isinstance(e, sympy.Abs | sympy.sign):
-            sign = self._sign(self.leading(u).coefficient)
+            sign = self.sign(self.leading(u).coefficient)
             return self.leading(sign * u if isinstance(e, sympy.Abs) else S(sign))
         level = self.limit(u)
         if isinstance(e, log) and (level.is_infinite or level == 0):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, permutations
 
 import sympy
@@ -10,6 +11,7 @@ from sympy import Add, And, Eq, Expr, Mul, Ne, Rel, S, Symbol, ceiling, floor
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.charts import partition
+from symprob.algebra.domain import Domain
 from symprob.algebra.functions import Indicator
 from symprob.algebra.integrals.driver import definite_integral
 from symprob.algebra.polynomials import coefficients
@@ -17,20 +19,33 @@ from symprob.algebra.ranges import integer_partition, whole_bound
 from symprob.algebra.rational import expand
 from symprob.algebra.relations import conjuncts, ge, gt, is_strict, le, lt, margin
 from symprob.algebra.rewriting import substitute
+from symprob.algebra.rounding import without_rounding
 from symprob.algebra.sums.driver import definite_sum
 from symprob.algebra.switches import SWITCHES, extreme, without_switches
 from symprob.algebra.tidy import simplified
-from symprob.algebra.work import Work
+from symprob.algebra.work import Work, in_cases
 from symprob.results.errors import NoMethodError
 
 _FEW_TERMS = 6  # so short a sum is written out at once
 MOST_TERMS = 10_000  # a sum with no closed form is written out up to this length
 _MOST_ORDERS = 6
-_MOST_RESIDUES = 12
 
 
 def indicator(conditions: Iterable[Boolean]) -> Expr:
     return Mul(*map(Indicator, conjuncts(conditions)))
+
+
+def as_function(
+    derive: Callable[[Work], Expr], variables: Sequence[Symbol], known: Domain, work: Work
+) -> Expr:
+    """What a derivation gives for any values of the variables in `known`, cases as indicators."""
+    parts = []
+    for case in in_cases(replace(work.branch(), domain=known), derive, about=variables):
+        if any(condition.has(*variables) for condition in case.work.conditions):
+            raise NoMethodError(f"an inner quantity exists only where {case.work.conditions[0]}")
+        work.adopt(case.work)
+        parts.append(case.value and indicator(case.constraints) * case.value)
+    return Add(*parts)
 
 
 def total(f: Expr, variables: Sequence[Symbol], discrete: frozenset[Symbol], work: Work) -> Expr:
@@ -39,9 +54,8 @@ def total(f: Expr, variables: Sequence[Symbol], discrete: frozenset[Symbol], wor
     Other orders are tried if that one fails. May raise Split about the parameters.
     """
     f = Mul(*(indicator(p.args) if isinstance(p, Indicator) else p for p in Mul.make_args(f)))
-    rounded = _without_rounding(f, variables, discrete, work)
-    if rounded is not None:
-        return rounded
+    if parts := without_rounding(f, variables, discrete, work):
+        return Add(*(total(g * indicator(cell), *rest, work) for g, cell, *rest in parts))
     failure = NoMethodError("no rule applies")
     for order in islice(permutations(variables), _MOST_ORDERS):
         attempt = work.branch()
@@ -55,38 +69,6 @@ def total(f: Expr, variables: Sequence[Symbol], discrete: frozenset[Symbol], wor
     raise failure
 
 
-def _without_rounding(
-    f: Expr, variables: Sequence[Symbol], discrete: frozenset[Symbol], work: Work
-) -> Expr | None:
-    """Sum over the values of a floor, or over the residues that it depends on."""
-    calls = [call for call in f.atoms(floor, ceiling, sympy.Mod) if call.has(*variables)]
-    if not calls:
-        return None
-    call = min(calls, key=sympy.count_ops)
-    u = call.args[0] / call.args[1] if isinstance(call, sympy.Mod) else call.args[0]
-    k = work.variable("k m n", f, *variables)
-
-    def with_floor(below: Expr, above: Expr) -> Expr:
-        if isinstance(call, sympy.Mod):
-            return expand(call.args[0] - call.args[1] * below)
-        return below if isinstance(call, floor) else above
-
-    moving = [v for v in variables if u.has(v)]
-    line = coefficients(u, moving[0], most=1) if moving[0] in discrete else None
-    if line and line[1].is_Rational and line[1].q <= _MOST_RESIDUES and len(moving) == 1:
-        period, parts = line[1].q, []
-        renamed = [k if v == moving[0] else v for v in variables]
-        for residue in range(period):
-            whole, rest = line[1] * period * k, line[0] + line[1] * residue
-            value = with_floor(whole + floor(rest), whole + ceiling(rest))
-            g = substitute(substitute(f, {call: value}), {moving[0]: period * k + residue})
-            parts.append(total(g, renamed, discrete | {k}, work))
-        return Add(*parts)
-    cell = (gt(u, k - 1), le(u, k)) if isinstance(call, ceiling) else (ge(u, k), lt(u, k + 1))
-    g = substitute(f, {call: with_floor(k, k)}) * indicator(cell)
-    return total(g, [k, *variables], discrete | {k}, work)
-
-
 def _iterated(f: Expr, order: Sequence[Symbol], discrete: frozenset[Symbol], work: Work) -> Expr:
     if not order:
         return without_switches(f, work)
@@ -97,7 +79,7 @@ def _iterated(f: Expr, order: Sequence[Symbol], discrete: frozenset[Symbol], wor
         return outside
     inner = Mul(*(p for p in factors if later and p.has(*later)))
     own = [p for p in factors if p.has(x) and not (later and p.has(*later))]
-    lo, hi, own = _limits(own, x, x in discrete, work)
+    lo, hi, own = limits_of(own, x, x in discrete, work)
 
     def term(w: Work, values: dict[sympy.Basic, sympy.Basic]) -> Expr:
         front = without_switches(substitute(Mul(*own), values), w)
@@ -141,7 +123,7 @@ def _iterated(f: Expr, order: Sequence[Symbol], discrete: frozenset[Symbol], wor
     return value
 
 
-def _limits(
+def limits_of(
     factors: list[Expr], x: Symbol, whole: bool, work: Work
 ) -> tuple[Expr, Expr, list[Expr]]:
     """Read x's limits off the indicators that are linear in it, and return the other factors."""

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from sympy import Abs, And, Eq, Expr, Ge, Gt, Le, Lt, Ne, Not, Or, Rel, S
 from sympy.logic.boolalg import Boolean
+
+Comparison = Callable[[Expr, Expr], Boolean]
 
 _NEGATIONS = {Lt: Ge, Le: Gt, Gt: Le, Ge: Lt, Eq: Ne, Ne: Eq}
 

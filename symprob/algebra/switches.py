@@ -45,6 +45,10 @@ def without_switches(e: Basic, work: Work, about: set[Basic] | None = None) -> B
         return (S.Zero, args[1], S.One)[work.sign(args[0]) + 1]
     if isinstance(e, Min | Max):
         return extreme(args, work, least=isinstance(e, Min))
+    if isinstance(e, sympy.log) and args[0] == 0:  # a density, off its support
+        return -S.Infinity
+    if e.is_Pow and args[0] == 0:
+        return (S.Infinity, S.One, S.Zero)[work.sign(args[1]) + 1]
     return rebuilt(e, args)
 
 

@@ -6,7 +6,7 @@ Split, and whoever owns the symbols involved runs the derivation again in each c
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Generic, TypeVar
@@ -162,8 +162,10 @@ class Case(Generic[T]):
     work: Work
 
 
-def in_cases(work: Work, derive: Callable[[Work], T]) -> Iterator[Case[T]]:
-    """Run a derivation once in each case that it asks about."""
+def in_cases(
+    work: Work, derive: Callable[[Work], T], about: Collection[Symbol] | None = None
+) -> Iterator[Case[T]]:
+    """Run a derivation once in each case that it asks about, of these symbols or of any."""
     waiting: list[tuple[Boolean, ...]] = [()]
     for _ in range(2 * MOST_CASES):
         if not waiting:
@@ -171,12 +173,16 @@ def in_cases(work: Work, derive: Callable[[Work], T]) -> Iterator[Case[T]]:
         constraints = waiting.pop()
         branch = work.branch(*constraints)
         try:
-            yield Case(constraints, derive(branch), branch)
+            value = derive(branch)
         except Split as split:
+            if about is not None and not split.margin.has(*about):
+                raise
             cases = [having_sign(split.margin, mask) for mask in split.masks]
             if any(case in constraints for case in cases):
                 raise NoMethodError(f"cannot find the sign of {split.margin}") from None
             waiting += [(*constraints, case) for case in reversed(cases)]
+        else:
+            yield Case(constraints, value, branch)
     raise NoMethodError(f"the answer has more than {MOST_CASES} cases")
 
 

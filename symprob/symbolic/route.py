@@ -1,0 +1,146 @@
+"""The way in to the symbolic route: an expression's formula in each case of its parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import sympy
+from sympy import Basic, Eq, Expr, Symbol
+from sympy.logic.boolalg import Boolean
+
+from symprob.algebra.conditions import pinned_symbols
+from symprob.algebra.domain import Domain
+from symprob.algebra.relations import conjuncts
+from symprob.algebra.rewriting import CALCULUS, substitute
+from symprob.algebra.work import Divergent, Work, in_cases
+from symprob.model.model import Model
+from symprob.model.quantities import Cumulant, Quantity, components
+from symprob.results.derivation import Step
+from symprob.results.errors import InputError, NoMethodError
+from symprob.symbolic.averages import Excluded
+from symprob.symbolic.resolver import OFF_SUPPORT, Resolver, point_of
+
+T = TypeVar("T")
+
+EFFORTS = (0, 1, 2)  # see Work.effort
+
+
+@dataclass(frozen=True)
+class Branch(Generic[T]):
+    """What was found where `constraints` hold. It exists where `conditions` hold too."""
+
+    constraints: tuple[Boolean, ...]
+    conditions: tuple[Boolean, ...]
+    domain: Domain  # with both
+    value: T | None
+    steps: tuple[Step, ...]
+    trusted: bool
+    reason: str = ""  # why there is no value
+    excluded: bool = False  # the question does not arise here
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where a statement is judged: the model, narrowed by `for` and by what its quantities imply."""
+
+    model: Model
+    domain: Domain
+    roaming: frozenset[Symbol]  # these range over a support
+    restricted: frozenset[Symbol]  # a `for` clause speaks of these
+
+
+def setting_of(expressions: Sequence[Basic], model: Model, restriction: Domain) -> Setting:
+    free = set().union(*(e.free_symbols for e in expressions)) - model.law_of.keys()
+    of_laws = set().union(*(law.symbols for law in model.laws))
+    domain, roaming = model.domain & restriction, set()
+    for quantity in (n for e in expressions for n in sympy.preorder_traversal(e) if isinstance(n, Quantity)):
+        for need in quantity.requirements():
+            if need.free_symbols <= free:
+                if domain.holds(need) is False:
+                    raise InputError(f"{quantity} needs {need}")
+                domain = domain.given(need)
+        pairs = [e.args for e in conjuncts(quantity.events) if isinstance(e, Eq)]
+        if place := point_of(quantity, model):
+            pairs += zip(*map(components, place), strict=False)
+            roaming |= place[1].free_symbols & free
+        whole = [
+            point
+            for subject, point in pairs
+            if point in free - of_laws and model.joint_domain([subject], domain).is_integer(subject)
+        ]
+        if isinstance(quantity, Cumulant):
+            whole += quantity.args[1].free_symbols
+        domain = domain.given(integers=whole)
+    for node in set().union(*(e.atoms(sympy.Sum, sympy.Product) for e in expressions)):
+        ends = [end for limit in node.limits for end in limit[1:] if not domain.is_integer(end)]
+        domain = domain.given(integers=[s for end in ends for s in end.atoms(Symbol) & free if end.is_polynomial()])
+    restricted = frozenset(restriction.symbols)
+    return Setting(model, domain, frozenset(roaming - restricted), restricted)
+
+
+def explore(
+    expressions: Sequence[Basic], setting: Setting, derive: Callable[[Resolver, Sequence[Basic]], T]
+) -> list[Branch[T]]:
+    """Run `derive` on the expressions in every case. Raises InputError if no case is possible."""
+    branches = _branches(expressions, setting, derive, setting.roaming)
+    if all(branch.excluded for branch in branches):
+        if any(branch.reason == OFF_SUPPORT for branch in branches):
+            branches = _branches(expressions, setting, derive, frozenset())
+        if all(branch.excluded and "unique" not in branch.reason for branch in branches):
+            raise InputError(branches[0].reason)
+    return branches
+
+
+def _branches(
+    expressions: Sequence[Basic],
+    setting: Setting,
+    derive: Callable[[Resolver, Sequence[Basic]], T],
+    roaming: frozenset[Symbol],
+) -> list[Branch[T]]:
+    moving = _variables_of_calculus(expressions)
+
+    def attempt(work: Work) -> T | Exception:
+        pinned = pinned_symbols(work.domain, protected=moving | roaming)
+        model = setting.model.substitute(pinned) if pinned else setting.model
+        failure: Exception = NoMethodError("no rule applies")
+        for effort in EFFORTS:
+            trial = work.branch()
+            trial.effort = effort
+            try:
+                value = derive(Resolver(model, trial, roaming), [substitute(e, pinned) for e in expressions])
+                work.adopt(trial)
+            except Excluded as error:
+                return error
+            except Divergent:
+                failure = NoMethodError("its parts converge in different places")
+            except NoMethodError as error:
+                failure = error if effort < 2 else failure
+            else:
+                return value
+        return failure
+
+    return [
+        Branch(
+            case.constraints,
+            tuple(case.work.conditions),
+            case.work.domain,
+            None if isinstance(case.value, Exception) else case.value,
+            tuple(case.work.steps),
+            case.work.trusted,
+            str(case.value) if isinstance(case.value, Exception) else "",
+            isinstance(case.value, Excluded),
+        )
+        for case in in_cases(Work(setting.domain), attempt)
+    ]
+
+
+def _variables_of_calculus(expressions: Iterable[Basic]) -> set[Symbol]:
+    nodes = set().union(*(e.atoms(*CALCULUS) for e in expressions))
+    binders = [node.args[1:2] if isinstance(node, sympy.Limit) else node.variables for node in nodes]
+    return set().union(*binders)
+
+
+def formula_branches(expression: Expr, setting: Setting) -> list[Branch[Expr]]:
+    return explore([expression], setting, lambda resolver, exprs: resolver(exprs[0]))

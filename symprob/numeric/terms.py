@@ -87,7 +87,7 @@ def is_variable(t: Term) -> bool:
     return isinstance(t.data, Bound)
 
 
-ZERO, ONE, MINUS_ONE, HALF = number(0), number(1), number(-1), number(Fraction(1, 2))
+ZERO, ONE, TWO, MINUS_ONE, HALF = map(number, (0, 1, 2, -1, Fraction(1, 2)))
 INFINITY, MINUS_INFINITY, NAN, PI, IMAGINARY = map(constant, ("inf", "ninf", "nan", "pi", "j"))
 _EXTENDED = (INFINITY, MINUS_INFINITY, NAN)
 
@@ -262,7 +262,7 @@ def polynomial(t: Term, x: Term) -> tuple[Term, ...]:
         return (t,)
     if t is x:
         return ZERO, ONE
-    if t.op == "pow" and t.args[1].data == 2:
+    if t.op == "pow" and t.args[1] is TWO:
         parts = [polynomial(t.args[0], x)] * 2
     elif t.op in ("add", "mul"):
         parts = [polynomial(arg, x) for arg in t.args]

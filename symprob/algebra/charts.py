@@ -16,10 +16,11 @@ from symprob.algebra.functions import Phi, PhiInverse, derivative
 from symprob.algebra.identities import HYPERBOLIC, is_zero, replace_functions
 from symprob.algebra.limits import limit
 from symprob.algebra.polynomials import coefficients
-from symprob.algebra.rational import expand, factorise
+from symprob.algebra.rational import expand, factorise, size
 from symprob.algebra.relations import between
 from symprob.algebra.rewriting import Opener, substitute
 from symprob.algebra.signs import NEGATIVE, POSITIVE, ZERO
+from symprob.algebra.special import lambert
 from symprob.algebra.switches import SWITCHES, without_switches
 from symprob.algebra.work import MOST_CASES, Split, Work, having_sign
 from symprob.results.errors import NoMethodError
@@ -254,13 +255,14 @@ def _by_factoring(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart |
 
 def _by_quadratic(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
     """A line or a parabola in x, or in one function of x."""
-    h = x
-    powers = coefficients(g, x, most=2)
+    h, powers = x, coefficients(g, x, most=2)
     if powers is None:
-        found = _as_polynomial_in_one_function(g, x, work)
-        if found is None:
+        shapes = _by_shape(g, x)
+        squares = {h: Opener(work.domain)(h**2) for h in shapes if h != 1 and not h.is_Mul}
+        h = next((h for h in squares if shapes.keys() <= {1, h, squares[h]}), None)
+        if h is None:
             return None
-        h, powers = found
+        powers = [shapes.get(shape, S.Zero) for shape in (S.One, h, squares[h])]
     if len(powers) < 3 or work.sign(powers[2]) == 0:
         if len(powers) == 1 or work.sign(powers[1]) == 0:
             return [Stretch(lo, hi, work.sign(powers[0]))]
@@ -281,44 +283,67 @@ def _by_quadratic(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart |
     return chart
 
 
-def _as_polynomial_in_one_function(g: Expr, x: Symbol, work: Work) -> tuple[Expr, list[Expr]] | None:
-    parts = [term.as_independent(x, as_Add=False) for term in Add.make_args(expand(g))]
-    parts = [_constants_out(weight, h, x) for weight, h in parts]
-    functions = list(dict.fromkeys(h for _, h in parts if h != 1))
-    for h in functions:
-        square = Opener(work.domain)(h**2)
-        if not h.is_Mul and all(other in (h, square) for other in functions):
-            powers = [Add(*(w for w, f in parts if f == power)) for power in (1, h, square)]
-            return h, powers if powers[2] != 0 else powers[:2]
-    return None
+def _by_shape(g: Expr, x: Symbol) -> dict[Expr, Expr]:
+    """The terms of g, multiplied out: the coefficient of each function of x."""
+    shapes: dict[Expr, Expr] = {}
+    for term in Add.make_args(expand(g)):
+        weight, moving = term.as_independent(x, as_Add=False)
+        factors = []
+        for base, power in (factor.as_base_exp() for factor in Mul.make_args(moving)):
+            fixed = S.Zero if base.has(x) else expand(power).as_independent(x, as_Add=True)[0]
+            weight *= base**fixed
+            factors.append(base ** (expand(power) - fixed))
+        shapes[Mul(*factors)] = shapes.get(Mul(*factors), S.Zero) + weight
+    return shapes
 
 
-def _constants_out(weight: Expr, h: Expr, x: Symbol) -> tuple[Expr, Expr]:
-    if not isinstance(h, exp):
-        return weight, h
-    constant, moving = expand(h.args[0]).as_independent(x, as_Add=True)
-    return weight * exp(constant), exp(moving)
+def _by_exponentiating(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
+    """A sum of logarithms is positive where the product of their arguments exceeds 1."""
+    if not g.has(log):
+        return None
+    shapes = _by_shape(g, x)
+    constant = shapes.pop(S.One, S.Zero)
+    if not all(isinstance(h, log) for h in shapes):
+        return None
+    unit = shapes[max(shapes, key=size)]
+    if work.sign(unit) == 0:
+        return None
+    opener = Opener(work.domain)
+    product = Mul(*(h.args[0] ** factorise(weight / unit) for h, weight in shapes.items()))
+    if any(p.base.is_Add and not p.exp.is_Rational for p in product.atoms(sympy.Pow)):
+        return None
+    level = opener.exponential(-constant / unit)
+    return _scaled(sign_chart(product - level, x, lo, hi, work), work.sign(unit))
 
 
-def _by_logarithms(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
-    """Compare two positive products by their logarithms, and logarithms by their arguments."""
-    parts = [term.as_independent(x, as_Add=False) for term in Add.make_args(g)]
-    if all(h == 1 or (isinstance(h, log) and c.is_Rational) for c, h in parts):
-        product = Mul(*(h.args[0] ** c for c, h in parts if h != 1))
-        return sign_chart(product - exp(-Add(*(c for c, h in parts if h == 1))), x, lo, hi, work)
-    constant, moving = g.as_independent(x, as_Add=True)
-    sides = [*Add.make_args(moving), *([constant] if constant != 0 else [])]
-    transcendental = g.has(exp) or any(not p.exp.is_Integer for p in g.atoms(sympy.Pow) if p.has(x))
-    if len(sides) != 2 or not transcendental:
+def _by_two_sides(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
+    """Compare two terms of opposite signs by their squares, or by their logarithms."""
+    powers = [p for p in g.atoms(sympy.Pow, exp) if p.has(x)]
+    roots = [p for p in powers if p.is_Pow and p.exp.is_Rational and p.exp.q == 2]
+    shapes = [weight * h for h, weight in _by_shape(g, x).items()]
+    if roots:
+        root = max(roots, key=size).base
+        odd = [
+            t
+            for t in shapes
+            if any(p.is_Pow and p.base == root and p in roots for p in Mul.make_args(t))
+        ]
+        sides = [Add(*odd), Add(*(term for term in shapes if term not in odd))]
+    elif all(p.is_Pow and p.exp.is_Integer for p in powers):
+        return None
+    else:
+        sides = shapes if len(shapes) == 2 else list(Add.make_args(g))
+    if len(sides) != 2 or 0 in sides:
         return None
 
     def comparison(inside: Work) -> Expr:
         first, second = (inside.sign(side) for side in sides)
         if first * second >= 0:
             return S(first or second)
-        opener = Opener(inside.domain)
-        logs = opener(log(first * sides[0], evaluate=False) - log(second * sides[1], evaluate=False))
-        return first * expand(logs)
+        if roots:
+            return first * factorise(sides[0] ** 2 - sides[1] ** 2)
+        logarithm = Opener(inside.domain, factor_sums=False).logarithm
+        return first * expand(logarithm(first * sides[0]) - logarithm(second * sides[1]))
 
     try:
         return _in_parts(comparison, x, lo, hi, work)
@@ -334,6 +359,8 @@ def _by_lambert(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | N
         if not inner or not outer or len(outer) < 2:
             continue
         line, c = outer if isinstance(h, log) else outer[::-1]
+        if isinstance(h, exp) and not line.has(x):  # divide by the exponential
+            line, c, h, inner = c, line, 1 / h, [-k for k in inner]
         ab = coefficients(line, x, most=1)
         if c.has(x) or not ab or len(ab) < 2:
             continue
@@ -346,8 +373,8 @@ def _by_lambert(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | N
         # Now g has the sign of b (w e^w - z), and w e^w is least at w = -1.
         if work.at_most(z, -exp(-1)):
             return [Stretch(lo, hi, work.sign(b))]
-        upper = w - sympy.LambertW(z)
-        product = upper if work.at_most(S.Zero, z) else upper * (w - sympy.LambertW(z, -1))
+        upper = w - lambert(z, 0, work.domain)
+        product = upper if work.at_most(S.Zero, z) else upper * (w - lambert(z, -1, work.domain))
         return _scaled(sign_chart(product, x, lo, hi, work), work.sign(b))
     return None
 
@@ -396,7 +423,8 @@ _METHODS = (
     _by_inverse,
     _by_factoring,
     _by_quadratic,
-    _by_logarithms,
+    _by_exponentiating,
+    _by_two_sides,
     _by_monotonicity,
     _by_lambert,
     _by_radicals,

@@ -65,7 +65,9 @@ def _solved_for(x: Symbol, g: Expr, condition: Rel, domain: Domain) -> list[Bool
         return None
     others = Work(Domain([c for c in domain.constraints if not c.has(x)], domain.integers - {x}))
     lower, upper = domain.bounds(x)
-    lo = extreme((-S.Infinity, *(b if strict else b - 1 for b, strict in lower)), others, least=False)
+    lo = extreme(
+        (-S.Infinity, *(b if strict else b - 1 for b, strict in lower)), others, least=False
+    )
     hi = extreme((S.Infinity, *(b if strict else b + 1 for b, strict in upper)), others, least=True)
     chart = sign_chart(g, x, lo, hi, others)
     holding = [stretch for stretch in chart if stretch.sign > 0]
@@ -84,7 +86,9 @@ def pinned_symbols(domain: Domain, protected: Iterable[Symbol] = ()) -> dict[Sym
             factors = [f for f in g.as_ordered_factors() if not domain.is_nonzero(f)]
             g = factors[0].as_base_exp()[0] if len(factors) == 1 else g
             free = g.free_symbols - set(protected)
-            for x in sorted(free, key=lambda s: (s in domain.integers, s != constraint.lhs, s.name)):
+            for x in sorted(
+                free, key=lambda s: (s in domain.integers, s != constraint.lhs, s.name)
+            ):
                 line = coefficients(g, x, most=1)
                 if line and len(line) == 2 and domain.is_nonzero(line[1]):
                     value = {x: -line[0] / line[1]}

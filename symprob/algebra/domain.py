@@ -164,8 +164,8 @@ class Domain:
         return known
 
     def _find_sign(self, e: Expr) -> int:
-        if e.is_number:
-            return signs.number_sign(e)
+        if e.is_number and (sign := signs.number_sign(e)) != ANY:
+            return sign
         if e.has(S.ImaginaryUnit, S.NaN, S.ComplexInfinity):
             return ANY
         sign = signs.sign_from_form(e, self.sign)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import mpmath
@@ -9,24 +10,24 @@ from sympy import (
     Abs,
     Add,
     Derivative,
+    Expr,
+    Float,
+    Function,
     Heaviside,
+    Max,
+    Min,
     Mul,
+    Piecewise,
+    S,
+    Symbol,
     ceiling,
+    erfc,
+    erfinv,
+    exp,
     floor,
     hyper,
     log,
     meijerg,
-    Expr,
-    Float,
-    Function,
-    Max,
-    Min,
-    Piecewise,
-    S,
-    Symbol,
-    erfc,
-    erfinv,
-    exp,
     pi,
     sign,
     sqrt,
@@ -141,8 +142,10 @@ def derivative(f: Expr, x: Symbol) -> Expr:
         return Piecewise(*((derivative(value, x), condition) for value, condition in args))
     if not (f.is_Add or f.is_Mul or f.is_Pow or isinstance(f, Function | Min | Max)):
         return Derivative(f, x, evaluate=True)
+    if isinstance(f, hyper) and not any(parameters.has(x) for parameters in args[:2]):
+        return f.fdiff(3) * derivative(f.argument, x)
     if isinstance(f, hyper | meijerg):
-        return Derivative(f, x, evaluate=True)
+        raise NoMethodError("no closed form is known for a derivative by a series' parameter")
     slopes = [(i, derivative(arg, x)) for i, arg in enumerate(args) if arg.has(x)]
     return Add(*(_partial(f, i) * slope for i, slope in slopes if slope != 0))
 
@@ -159,7 +162,7 @@ def _partial(f: Expr, place: int) -> Expr:
     if isinstance(f, Min | Max):
         beats = lt if isinstance(f, Min) else gt
         return Mul(*(Indicator(beats(u, other)) for other in others))
-    try:
-        return f.fdiff(place + 1)
-    except ArgumentIndexError:
-        raise NoMethodError(f"no closed form is known for the derivative of {f}") from None
+    with suppress(ArgumentIndexError):
+        if not (slope := f.fdiff(place + 1)).has(Derivative, meijerg):
+            return slope
+    raise NoMethodError(f"no closed form is known for the derivative of {f.func.__name__}")

@@ -10,7 +10,7 @@ import sympy
 from sympy import Add, Expr, Mul, S, exp, gamma, log, polygamma, sqrt
 
 from symprob.algebra.polynomials import rising
-from symprob.algebra.rational import cancels, expand, factorise
+from symprob.algebra.rational import cancels, expand, factorise, size
 from symprob.algebra.special import beta_of, gamma_of, hurwitz_zeta
 from symprob.algebra.work import Work
 from symprob.results.errors import NoMethodError
@@ -125,16 +125,18 @@ def _quadratic(a: Expr, c: Expr, z: Expr, work: Work) -> Expr | None:
         if c == S.Half:
             return ((1 + root) ** (-2 * a) + (1 - root) ** (-2 * a)) / 2
         if 2 * c == 3 and a != S.Half:
-            return ((1 + root) ** (1 - 2 * a) - (1 - root) ** (1 - 2 * a)) / (2 * root * (1 - 2 * a))
+            return ((1 + root) ** (1 - 2 * a) - (1 - root) ** (1 - 2 * a)) / (
+                2 * root * (1 - 2 * a)
+            )
     return None
 
 
 def _beta_tail(a: Expr, c: Expr, z: Expr, work: Work) -> Expr | None:
     """2F1(a, 1; c; z) is an incomplete beta integral."""
-    if work.domain.is_negative(z):  # Pfaff's transformation brings z into (0, 1)
+    if work.domain.is_nonpositive(z):  # Pfaff's transformation brings z into (0, 1)
         tail = _beta_tail(c - a, c, factorise(z / (z - 1)), work)
         return None if tail is None else tail / (1 - z)
-    if not (work.domain.is_positive(z) and work.domain.is_positive(c - 1)):
+    if not (work.domain.is_nonnegative(z) and work.domain.is_positive(c - 1)):
         return None
     integral = incomplete_beta(expand(c - 1), expand(a - c + 1), z, work)
     return None if integral is None else (c - 1) * z ** (1 - c) * (1 - z) ** (c - a - 1) * integral
@@ -168,8 +170,11 @@ def _by_recurrence(a: Expr, b: Expr, w: Expr) -> Expr:
         return ((a - 1) * _by_recurrence(a - 1, b, w) - w ** (a - 1) * (1 - w) ** b) / (a + b - 1)
     if b > 1:
         return ((b - 1) * _by_recurrence(a, b - 1, w) + w**a * (1 - w) ** (b - 1)) / (a + b - 1)
+    if a == b == 0:
+        return log(w) - log(1 - w)
     if a == b:
-        return 2 * sympy.asin(sqrt(w)) if a else log(w) - log(1 - w)
+        odds = w if w == 1 else factorise(w / (1 - w))
+        return 2 * (sympy.atan(sqrt(odds)) if size(odds) < size(w) else sympy.asin(sqrt(w)))
     root = sqrt(w if a else 1 - w)
     return (log(1 + root) - log(1 - root)) * (1 if a else -1)
 

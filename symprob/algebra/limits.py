@@ -21,8 +21,9 @@ from symprob.results.errors import NoMethodError
 
 _T = Dummy("t")  # tends to +oo
 _OSCILLATING = Dummy("bounded")  # a factor that stays bounded and has no limit
-_SCALES = (_T, log(_T), log(log(_T)), log(log(log(_T))))
+_LOG = log(_T)
 _DEEPEST = 40
+_MOST_VISITS = 3000
 _MOST_CANCELLATIONS = 6
 
 
@@ -57,7 +58,7 @@ def _by_continuity(e: Expr, x: Symbol, point: Expr, work: Work) -> Expr | None:
     args = [_by_continuity(arg, x, point, work) for arg in e.args]
     if any(arg is None for arg in args):
         return None
-    if e.is_Pow and not work.domain.is_positive(args[1]) or isinstance(e, log):
+    if (e.is_Pow and not work.domain.is_positive(args[1])) or isinstance(e, log):
         return None if is_zero(args[0], work.domain) else e.func(*args)
     if e.is_Pow and is_zero(args[0], work.domain):
         return S.Zero
@@ -76,19 +77,24 @@ def diverges_at(f: Expr, x: Symbol, end: Expr, side: int, work: Work) -> int:
     asymptotics = _Asymptotics(work)
     jacobian = S.One if end.is_infinite else _T**-2
     coefficient, growth = asymptotics.leading(asymptotics.far_out(f, x, end, side) * jacobian)
-    # Bertrand's test: compare with 1/(t log t).
-    if coefficient == 0 or asymptotics.limit(growth + Add(*_SCALES[1:3])) is S.NegativeInfinity:
-        if coefficient == 0 or asymptotics.limit(growth + Add(*_SCALES[1:], _SCALES[3])) < 0:
-            return 0
-        raise NoMethodError(f"cannot tell whether the integral of {f} converges")
+    # Bertrand's test: 1/(t log t) diverges, and 1/(t log(t)^2) converges.
+    if coefficient == 0 or asymptotics.limit(growth + _LOG + 2 * log(_LOG)) is -S.Infinity:
+        return 0
+    if asymptotics.limit(growth + _LOG + log(_LOG)) is -S.Infinity:
+        raise NoMethodError("cannot tell whether the integral converges")
     if coefficient.has(_OSCILLATING, S.ImaginaryUnit):
         raise NoMethodError(f"the integral of {f} oscillates")
     return work.sign(coefficient)
 
 
+def _is_scale(e: Expr) -> bool:
+    """Whether e is one of t, log t, log log t, ..., each of which is negligible beside the last."""
+    return e == _T or (isinstance(e, log) and _is_scale(e.args[0]))
+
+
 class _Asymptotics:
     def __init__(self, work: Work) -> None:
-        self.work, self.depth, self.cancellations = work, 0, 0
+        self.work, self.depth, self.visits, self.cancellations = work, 0, 0, 0
         self.open = Opener(work.domain.given(gt(_T, 3)), factor_sums=False)
 
     def far_out(self, e: Expr, x: Symbol, point: Expr, side: int) -> Expr:
@@ -99,12 +105,13 @@ class _Asymptotics:
     def limit(self, e: Expr) -> Expr:
         if not e.has(_T):
             return e
-        terms = Add.make_args(e)
-        weights = [Add(*(t / s for t in terms if not (t / s).has(_T))) for s in _SCALES]
-        rest = [t for t in terms if all((t / scale).has(_T) for scale in _SCALES)]
-        if not any(term.has(_T) for term in rest):
+        constant, moving = e.as_independent(_T, as_Add=True)
+        terms = [term.as_independent(_T, as_Add=False) for term in Add.make_args(moving)]
+        if all(_is_scale(scale) for _, scale in terms):
+            scales = sorted({scale for _, scale in terms}, key=lambda scale: scale.count(log))
+            weights = (Add(*(w for w, other in terms if other == scale)) for scale in scales)
             sign = next(filter(None, map(self.sign, weights)), 0)
-            return sign * S.Infinity if sign else Add(*rest)
+            return sign * S.Infinity if sign else constant
         coefficient, growth = self.leading(e)
         level = S.NegativeInfinity if coefficient == 0 else self.limit(growth)
         if level is S.Infinity:
@@ -119,11 +126,11 @@ class _Asymptotics:
     def leading(self, e: Expr) -> Leading:
         if not e.has(_T):
             return Leading(e, S.Zero)
-        if e == _T:
-            return Leading(S.One, _SCALES[1])
-        self.depth += 1
+        if _is_scale(e):
+            return Leading(S.One, log(e))
+        self.depth, self.visits = self.depth + 1, self.visits + 1
         try:
-            if self.depth > _DEEPEST:
+            if self.depth > _DEEPEST or self.visits > _MOST_VISITS:
                 raise NoMethodError("cannot find the leading term")
             if e.is_Mul:
                 parts = [self.leading(factor) for factor in e.args]
@@ -145,10 +152,20 @@ class _Asymptotics:
         total = Add(*weights)
         if len(weights) < 2 or not is_zero(total, self.work.domain):
             return Leading(total, growth)
+        if (split := self._with_growth_outside_logs(e)) != e:
+            return self.leading(expand(split))
         if (product := factorise(e)) != e and not product.is_Add:
             return self.leading(product)
         small = self._of_vanishing(expand(e * self.open(exp(-growth))))
         return Leading(small.coefficient, expand(small.growth + growth))
+
+    def _with_growth_outside_logs(self, e: Expr) -> Expr:
+        """log(t + 1) is log(t) + log(1 + 1/t)."""
+        new = {}
+        for call in e.atoms(log):
+            if not _is_scale(call) and (growth := self.leading(call.args[0]).growth) != 0:
+                new[call] = growth + log(factorise(call.args[0] * self.open(exp(-growth))))
+        return e.xreplace(new)
 
     def _of_vanishing(self, e: Expr) -> Leading:
         """What tends to 0 is minus the integral of its slope from t to oo."""
@@ -159,7 +176,7 @@ class _Asymptotics:
         if coefficient == 0:
             return Leading(coefficient, growth)
         rate = self.leading(expand(derivative(growth, _T) + 1 / _T))
-        if rate.coefficient == 0 or self.limit(rate.growth + _SCALES[1]) is S.NegativeInfinity:
+        if rate.coefficient == 0 or self.limit(rate.growth + _LOG) is S.NegativeInfinity:
             raise NoMethodError("the leading terms cancel too slowly")
         return Leading(coefficient / rate.coefficient, expand(growth - rate.growth))
 
@@ -210,8 +227,9 @@ class _Asymptotics:
             if level.is_infinite:
                 return self._of_vanishing(e)
             f = derivative(f, z)
-        if isinstance(e, sympy.tan):
-            return self.leading(sympy.sin(e.args[0]) / sympy.cos(e.args[0]))
+        if isinstance(e, sympy.tan | sympy.cot):
+            ratio = sympy.sin(e.args[0]) / sympy.cos(e.args[0])
+            return self.leading(ratio if isinstance(e, sympy.tan) else 1 / ratio)
         raise NoMethodError(f"cannot find the leading term of {e.func.__name__}")
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from itertools import zip_longest
 from math import comb
 
 from sympy import Add, Expr, Mul, S, Symbol
 
-from symprob.algebra.rational import cancels
+from symprob.algebra.rational import cancels, factorise
 
 HIGHEST_DEGREE = 200
 
@@ -57,6 +58,41 @@ def shifted(p: list[Expr], origin: Expr, direction: Expr | int = 1) -> list[Expr
         direction**j * Add(*(comb(i, j) * p[i] * origin ** (i - j) for i in range(j, len(p))))
         for j in range(len(p))
     ]
+
+
+def divided(p: list[Expr], q: list[Expr]) -> tuple[list[Expr], list[Expr]]:
+    """The quotient, and the remainder with as many coefficients as q's degree."""
+    remainder, quotient = p + [S.Zero] * (len(q) - 1 - len(p)), []
+    while len(remainder) >= len(q):
+        quotient.append(factorise(remainder.pop() / q[-1]))
+        for i, c in enumerate(q[-2::-1], start=1):
+            remainder[-i] -= quotient[-1] * c
+    return quotient[::-1], [factorise(c) for c in remainder]
+
+
+def partial_fractions(
+    top: list[Expr], bottoms: list[tuple[list[Expr], int]]
+) -> tuple[list[Expr], list[tuple[list[Expr], int, int]]]:
+    """Split top/(q_0^m_0 q_1^m_1 ...), for coprime linear or quadratic q.
+
+    Returns the polynomial part, and (numerator, i, power) for each fraction over q_i^power.
+    """
+    fractions = []
+    for i, (q, order) in enumerate(bottoms):
+        rest = reduce(multiply, (p for p, count in bottoms[i + 1 :] for _ in range(count)), [S.One])
+        a, *b = divided(rest, q)[1]
+        if b:  # modulo q, a + b x times its conjugate is a constant
+            conjugate = a - b[0] * q[1] / q[2]
+            norm = factorise(a * conjugate + b[0] ** 2 * q[0] / q[2])
+            inverse = [conjugate / norm, -b[0] / norm]
+        else:
+            inverse = [1 / a]
+        for power in range(order, 0, -1):
+            numerator = divided(multiply(divided(top, q)[1], inverse), q)[1]
+            fractions.append((numerator, i, power))
+            less = zip_longest(top, multiply(numerator, rest), fillvalue=S.Zero)
+            top = divided([c - d for c, d in less], q)[0]
+    return top, fractions
 
 
 def evaluated(p: list[Expr], x: Expr) -> Expr:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, permutations
+from itertools import combinations, islice, permutations
 
 import sympy
-from sympy import Add, And, Eq, Expr, Mul, Ne, Rel, S, Symbol, ceiling, floor
+from sympy import Add, And, Eq, Expr, Mul, Ne, Rel, S, Symbol, cos, exp, pi, sin
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.charts import partition
@@ -16,9 +16,9 @@ from symprob.algebra.functions import Indicator
 from symprob.algebra.integrals.driver import definite_integral
 from symprob.algebra.polynomials import coefficients
 from symprob.algebra.ranges import integer_partition, whole_bound
-from symprob.algebra.rational import expand
-from symprob.algebra.relations import conjuncts, ge, gt, is_strict, le, lt, margin
-from symprob.algebra.rewriting import substitute
+from symprob.algebra.rational import expand, factorise, size
+from symprob.algebra.relations import between, conjuncts, ge, gt, is_strict, margin
+from symprob.algebra.rewriting import Opener, bottom_up, substitute
 from symprob.algebra.rounding import without_rounding
 from symprob.algebra.sums.driver import definite_sum
 from symprob.algebra.switches import SWITCHES, extreme, without_switches
@@ -57,16 +57,50 @@ def total(f: Expr, variables: Sequence[Symbol], discrete: frozenset[Symbol], wor
     if parts := without_rounding(f, variables, discrete, work):
         return Add(*(total(g * indicator(cell), *rest, work) for g, cell, *rest in parts))
     failure = NoMethodError("no rule applies")
-    for order in islice(permutations(variables), _MOST_ORDERS):
+    for g, order in _arrangements(f, variables, discrete, work):
         attempt = work.branch()
         try:
-            value = _iterated(f, order, discrete, attempt)
+            value = _iterated(g, order, discrete, attempt)
         except NoMethodError as error:
             failure = error
         else:
             work.adopt(attempt)
             return value
     raise failure
+
+
+def _arrangements(
+    f: Expr, variables: Sequence[Symbol], discrete: frozenset[Symbol], work: Work
+) -> Iterator[tuple[Expr, Sequence[Symbol]]]:
+    """The ways to iterate: in polar coordinates if f has x^2 + y^2 in it, then in each order."""
+    sums = f.atoms(Add) if len(variables) > 1 else ()
+    for x, y in combinations([v for v in variables if v not in discrete], 2):
+        radial = [
+            e
+            for e in sums
+            if e.has(x) and e.has(y) and not expand(e.xreplace({y**2: -(x**2)})).has(x, y)
+        ]
+        if radial:
+            r, angle = (work.variable(name, f, *variables) for name in ("r rho", "theta phi"))
+            g = f.xreplace({e: expand(e.xreplace({y**2: r**2 - x**2})) for e in radial})
+            g = substitute(g, {x: r * cos(angle), y: r * sin(angle)})
+            g = bottom_up(g, lambda e: _without_cosine_squared(e, angle))
+            g = Opener(work.domain.given(gt(r, 0)))(g) * indicator(
+                between(-pi, angle, pi, closed=False)
+            )
+            yield (
+                g * r * Indicator(gt(r, 0)),
+                [*(v for v in variables if v not in (x, y)), angle, r],
+            )
+            break
+    for order in islice(permutations(variables), _MOST_ORDERS):
+        yield f, order
+
+
+def _without_cosine_squared(e: Expr, angle: Symbol) -> Expr:
+    if not (e.is_Add or isinstance(e, exp)) or not e.has(cos(angle) ** 2):
+        return e
+    return min(e, factorise(e.xreplace({cos(angle) ** 2: 1 - sin(angle) ** 2})), key=size)
 
 
 def _iterated(f: Expr, order: Sequence[Symbol], discrete: frozenset[Symbol], work: Work) -> Expr:
@@ -85,7 +119,9 @@ def _iterated(f: Expr, order: Sequence[Symbol], discrete: frozenset[Symbol], wor
         front = without_switches(substitute(Mul(*own), values), w)
         if front == 0 or not later:
             return front
-        return front * simplified(_iterated(substitute(inner, values), later, discrete, w), w.domain)
+        return front * simplified(
+            _iterated(substitute(inner, values), later, discrete, w), w.domain
+        )
 
     def written_out(w: Work) -> Expr:
         return outside * Add(*(term(w, {x: S(k)}) for k in range(lo, hi + 1)))
@@ -95,7 +131,11 @@ def _iterated(f: Expr, order: Sequence[Symbol], discrete: frozenset[Symbol], wor
             return S.Zero
         return _gathered(
             partition(
-                lambda w, a, b: definite_integral(outside * term(w, {}), x, a, b, w), x, lo, hi, work
+                lambda w, a, b: definite_integral(outside * term(w, {}), x, a, b, w),
+                x,
+                lo,
+                hi,
+                work,
             ),
             x,
             work,
@@ -148,7 +188,9 @@ def _gathered(parts: Iterator[tuple[Expr, Expr, Expr, Work]], x: Symbol, work: W
     values = []
     for lo, hi, value, branch in parts:
         whole = x in branch.domain.integers
-        branch.conditions = [c for need in branch.conditions for c in _throughout(need, x, lo, hi, whole)]
+        branch.conditions = [
+            c for need in branch.conditions for c in _throughout(need, x, lo, hi, whole)
+        ]
         work.adopt(branch)
         values.append(value)
     return Add(*values)

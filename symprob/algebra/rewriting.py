@@ -73,7 +73,9 @@ class Opener:
             return self.absolute(e.args[0])
         return self._decided(e)
 
-    def positive_factors(self, e: Expr, factor: bool = True) -> tuple[list[tuple[Expr, Expr]], Expr]:
+    def positive_factors(
+        self, e: Expr, factor: bool = True
+    ) -> tuple[list[tuple[Expr, Expr]], Expr]:
         """Write e as a product of powers of positive bases, times what is left."""
         if e.is_Rational and e:
             if max(abs(e.p), e.q) > _LARGEST_FACTORED:
@@ -108,7 +110,9 @@ class Opener:
     def power(self, base: Expr, exponent: Expr) -> Expr:
         if base == -1 and self.domain.is_integer(exponent):
             odd = [t for t in Add.make_args(expand(exponent)) if not self.domain.is_integer(t / 2)]
-            return base ** Add(*(t.as_coeff_Mul()[1] if self.domain.is_integer(t) else t for t in odd))
+            return base ** Add(
+                *(t.as_coeff_Mul()[1] if self.domain.is_integer(t) else t for t in odd)
+            )
         if base == 0:
             return S.Zero if self.domain.is_positive(exponent) else base**exponent
         pairs, rest = self.positive_factors(base)

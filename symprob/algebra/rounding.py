@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sympy import Basic, Expr, Mod, Symbol, ceiling, count_ops, floor
+from sympy import Basic, Expr, Mod, S, Symbol, ceiling, count_ops, floor
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.polynomials import coefficients
@@ -43,13 +43,20 @@ def without_rounding(
     x, *others = (v for v in variables if u.has(v))
     line = coefficients(u, x, most=1) if x in discrete else None
     whole_otherwise = all(v in discrete for v in others)
+    if isinstance(call, Mod) and call.args == (x, 2) and x in discrete:
+        # A sum over every other term has half the integers' limits, which are seldom whole.
+        parts = [(substitute(e, {call: S(r)}), (1 + (-1) ** (x + r)) / 2) for r in (0, 1)]
+        if isinstance(e, Expr):
+            return [Unrounded(part * half, (), list(variables), discrete) for part, half in parts]
     if line and line[1].is_Rational and line[1].q <= _MOST_RESIDUES and whole_otherwise:
         period, parts = line[1].q, []
         renamed = [k if v == x else v for v in variables]
         for residue in range(period):
             whole, rest = line[1].p * k, line[0] + line[1] * residue
             part = rounded(whole + floor(rest), whole + ceiling(rest))
-            parts.append(Unrounded(substitute(part, {x: period * k + residue}), (), renamed, discrete | {k}))
+            parts.append(
+                Unrounded(substitute(part, {x: period * k + residue}), (), renamed, discrete | {k})
+            )
         return parts
     cell = (gt(u, k - 1), le(u, k)) if isinstance(call, ceiling) else (ge(u, k), lt(u, k + 1))
     return [Unrounded(rounded(k, k), cell, [k, *variables], discrete | {k})]

@@ -11,7 +11,7 @@ from sympy import Add, Basic, Expr, Mul, Rational, S, exp, gamma, pi, polygamma,
 from symprob.algebra.domain import Domain
 from symprob.algebra.functions import Phi
 from symprob.algebra.polynomials import rising
-from symprob.algebra.rational import expand, factorise
+from symprob.algebra.rational import cancels, expand, factorise
 from symprob.algebra.rewriting import Opener, bottom_up, substitute
 
 _LONGEST_SHIFT = 40
@@ -81,6 +81,8 @@ class Normaliser(Opener):
                 return 2 ** (n / 2) * gamma(n / 2 + 1)
             case sympy.factorial2, (n,) if self.domain.is_integer((n + 1) / 2):
                 return 2 ** ((n + 1) / 2) * gamma(n / 2 + 1) / sqrt(pi)
+            case sympy.betainc_regularized, (_, _, 0, x) if x in (0, 1):
+                return x
             case sympy.Ei, (z,) if z.has(sympy.exp_polar):
                 return None
             case sympy.Ei, (z,) if self.domain.is_negative(z):
@@ -92,7 +94,9 @@ class Normaliser(Opener):
                 terms = (_binomial(S(n + k), S(k)) * rising(S(n - k + 1), k) for k in range(n + 1))
                 series = Add(*(term / (2 * z) ** k for k, term in enumerate(terms)))
                 return sqrt(pi / 2) / sqrt(z) * exp(-z) * series
-            case ((sympy.besseli | sympy.besselj), (order, _)) if order.is_Rational and order.q == 2:
+            case ((sympy.besseli | sympy.besselj), (order, _)) if (
+                order.is_Rational and order.q == 2
+            ):
                 expanded = sympy.expand_func(e)
                 return None if expanded.has(e.func) else expanded
         return None
@@ -109,6 +113,14 @@ def hurwitz_zeta(s: Expr, a: Expr) -> Expr:
     if s.is_Integer and s > 1:
         return (-1) ** s * polygamma(s - 1, a) / gamma(s)
     return (2**s - 1) * sympy.zeta(s) if a is S.Half else sympy.zeta(s, a)
+
+
+def lambert(z: Expr, branch: int, domain: Domain) -> Expr:
+    """W(z), which is w itself if z is written as w e^w with w on that branch."""
+    for w in (call.args[0] for call in z.atoms(exp)):
+        if cancels(z - w * exp(w)) and domain.is_nonnegative(-w - 1 if branch else w + 1):
+            return w
+    return sympy.LambertW(z, branch)
 
 
 def upper_gamma(a: Expr, z: Expr) -> Expr:
@@ -179,7 +191,9 @@ def _ladder(lowest: Expr, height: int) -> list[Expr]:
 
 def with_gammas_related(e: Expr) -> Expr:
     """Split gamma(2a) by Legendre's formula beside gamma(a), and reflect gamma(-a) beside it."""
-    parts = {call: call.args[-1].as_coeff_Add(rational=True)[1] for call in e.atoms(gamma, polygamma)}
+    parts = {
+        call: call.args[-1].as_coeff_Add(rational=True)[1] for call in e.atoms(gamma, polygamma)
+    }
     present = {(call.func, rest) for call, rest in parts.items()}
     new: dict[Basic, Basic] = {}
     for call, rest in parts.items():
@@ -192,7 +206,9 @@ def with_gammas_related(e: Expr) -> Expr:
         elif count := next((n for n in (2, 3, 4) if (call.func, rest / n) in present), None):
             pieces = [call.func(*call.args[:-1], (a + i) / count) for i in range(count)]
             if isinstance(call, gamma):
-                new[call] = count ** (a - S.Half) * (2 * pi) ** Rational(1 - count, 2) * Mul(*pieces)
+                new[call] = (
+                    count ** (a - S.Half) * (2 * pi) ** Rational(1 - count, 2) * Mul(*pieces)
+                )
             else:
                 order = call.args[0]
                 new[call] = Add(*pieces) / count ** (order + 1) + int(order == 0) * sympy.log(count)

@@ -189,7 +189,9 @@ def _logs_joined(total: Add, domain: Domain) -> Expr:
         apart = Add(*(number * weight * log(u) for number, u in members))
         if all((number / unit).is_Integer and abs(number / unit) <= 2 for number, _ in members):
             argument = factorise(Mul(*(u ** (number / unit) for number, u in members)))
-            argument = min(Mul(*(u ** (number / unit) for number, u in members)), argument, key=size)
+            argument = min(
+                Mul(*(u ** (number / unit) for number, u in members)), argument, key=size
+            )
             apart = min(unit * weight * log(argument), apart, key=size)
         rest.append(apart)
     return Add(*rest)

@@ -11,13 +11,24 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Generic, TypeVar
 
-from sympy import And, Basic, Dummy, Expr, Integral, Not, Or, Rel, S, Sum, Symbol, Tuple
+from sympy import And, Basic, Dummy, Expr, Integral, Mul, Not, Or, Rel, S, Sum, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra import relations
 from symprob.algebra.domain import Domain, allowed_signs
+from symprob.algebra.identities import is_zero
+from symprob.algebra.rational import factorise
 from symprob.algebra.rewriting import real_part
-from symprob.algebra.signs import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE, ZERO
+from symprob.algebra.signs import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    POSITIVE,
+    ZERO,
+    opposite,
+)
 from symprob.results.derivation import Step
 from symprob.results.errors import NoMethodError
 
@@ -98,11 +109,7 @@ class Work:
             return True
         if a is S.Infinity or b is S.NegativeInfinity:
             return False
-        if not self.domain.is_nonnegative(gap := self._at_zero(b - a)):
-            if self.domain.is_nonpositive(gap):
-                return False
-            self._among(gap, (NONNEGATIVE, NEGATIVE))
-        return True
+        return self._among(b - a, (NONNEGATIVE, NEGATIVE), loosely=True) == NONNEGATIVE
 
     def decide(self, condition: Boolean) -> bool:
         if isinstance(condition, Rel):
@@ -122,19 +129,36 @@ class Work:
             raise NoMethodError(f"cannot decide {condition}")
         return bool(condition)
 
-    def _among(self, e: Expr, masks: tuple[int, ...]) -> int:
+    def _among(self, e: Expr, masks: tuple[int, ...], loosely: bool = False) -> int:
+        """The one of these masks that holds e's sign. Loosely, 0 may count as negative."""
         e = self._at_zero(e)
-        sign = self.domain.sign(e)
-        possible = [mask for mask in masks if mask & sign]
-        if len(possible) == 1:
-            return possible[0]
-        if e.is_number or e.has(S.ImaginaryUnit, S.NaN, S.Infinity, S.NegativeInfinity):
-            from symprob.algebra.identities import is_zero
 
+        def possible(sign: int) -> tuple[int, ...]:
+            sign = NEGATIVE if loosely and sign == NONPOSITIVE else sign
+            return tuple(mask for mask in masks if mask & sign)
+
+        if len(left := possible(self.domain.sign(e))) == 1:
+            return left[0]
+        if e.is_number or e.has(S.ImaginaryUnit, S.NaN, S.Infinity, S.NegativeInfinity):
             if is_zero(e, self.domain):
                 return next(mask for mask in masks if mask & ZERO)
             raise NoMethodError(f"cannot find the sign of {e}")
-        raise Split(e, tuple(possible))
+        # Ask about one factor at a time, so that the cases are stated simply.
+        product = factorise(e)
+        if len(left := possible(self.domain.sign(product))) == 1:
+            return left[0]
+        signs = {factor: self.domain.sign(factor) for factor in Mul.make_args(product)}
+        unknown = [factor for factor, sign in signs.items() if sign not in (POSITIVE, NEGATIVE)]
+        unknown.sort(key=lambda factor: signs[factor] & NONZERO != NONZERO)
+        base, power = unknown[0].args if unknown[0].is_Pow else (unknown[0], S.One)
+        if len(unknown) == 1 and power.is_odd and power > 0:
+            flipped = list(signs.values()).count(NEGATIVE) % 2
+            raise Split(base, tuple(opposite(mask) if flipped else mask for mask in left))
+        if not power.is_Integer:
+            raise Split(product, left)
+        finer = (NONNEGATIVE, NEGATIVE) if loosely else (POSITIVE, NEGATIVE, ZERO)
+        cases = tuple(mask for mask in finer if mask & self.domain.sign(base))
+        raise Split(base, cases) if len(cases) > 1 else Split(product, left)
 
     def _at_zero(self, e: Basic) -> Basic:
         return e.xreplace(dict.fromkeys(self.infinitesimals, S.Zero)) if self.infinitesimals else e

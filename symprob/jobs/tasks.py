@@ -36,6 +36,7 @@ def derive(request: DeriveRequest) -> Iterator[Any]:
 
 def check(request: CheckRequest, done: int) -> Iterator[Any]:
     """For each statement after the first `done`, word that it was reached and then its finding."""
+    from symprob.verify.declarations import with_later_assumptions
     from symprob.verify.verdicts import Judge
 
     statements: Iterator[Statement]
@@ -47,7 +48,7 @@ def check(request: CheckRequest, done: int) -> Iterator[Any]:
 
         statements, callers = lower_claims(request.claims, request.assume)
     judge = Judge(request.options)
-    for index, statement in enumerate(statements):
+    for index, statement in enumerate(with_later_assumptions(statements)):
         if index < done:
             judge.skip(statement)
             yield None  # a sign of life

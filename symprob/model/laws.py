@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from sympy import Add, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
@@ -71,17 +72,50 @@ class Requirement:
 
 
 @dataclass(frozen=True)
+class Sample:
+    """So many copies of a law, independent given the variables that it mentions."""
+
+    size: Expr
+
+    @property
+    def symbols(self) -> set[Symbol]:
+        return set(self.size.free_symbols)
+
+    def substitute(self, values: Mapping[Symbol, Expr]) -> Sample:
+        return Sample(self.size.xreplace(values))
+
+
+@dataclass(frozen=True)
+class Chain:
+    """A Markov chain on the states 1..K. Row i holds the probabilities of moving from state i."""
+
+    rows: tuple[tuple[Expr, ...], ...]
+
+    @property
+    def symbols(self) -> set[Symbol]:
+        return set().union(*(entry.free_symbols for row in self.rows for entry in row))
+
+    def substitute(self, values: Mapping[Symbol, Expr]) -> Chain:
+        return Chain(tuple(tuple(entry.xreplace(values) for entry in row) for row in self.rows))
+
+
+@dataclass(frozen=True)
 class Law:
-    """The joint law of some variables, given the earlier variables that it mentions."""
+    """The joint law of some variables, given the earlier variables that it mentions.
+
+    With a `process` they stand for a sample's typical member, or for a chain at time 0.
+    """
 
     variables: tuple[Symbol, ...]
     pieces: tuple[Piece, ...]
     requirements: tuple[Requirement, ...] = ()
+    process: Sample | Chain | None = None
 
-    @property
+    @cached_property
     def symbols(self) -> set[Symbol]:
         """The parameters, and the earlier variables, that the law mentions."""
-        return set().union(*(piece.symbols for piece in self.pieces)) - set(self.variables)
+        parts = [*self.pieces, *([self.process] if self.process else [])]
+        return set().union(*(part.symbols for part in parts)) - set(self.variables)
 
     def substitute(self, values: Mapping[Symbol, Expr]) -> Law:
         """Rename variables, or give parameters their values."""
@@ -89,6 +123,7 @@ class Law:
             tuple(values.get(v, v) for v in self.variables),
             tuple(piece.substitute(values) for piece in self.pieces),
             self.requirements,
+            self.process and self.process.substitute(values),
         )
 
 

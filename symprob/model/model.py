@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from symprob.algebra.functions import Indicator
 from symprob.algebra.polynomials import coefficients
 from symprob.algebra.relations import ge, gt, margin
 from symprob.model.laws import Law, Requirement
+from symprob.model.processes import typical
 from symprob.model.quantities import Entropy, MutualInformation, Quantity, is_event
 from symprob.results.errors import InputError
 
@@ -34,6 +35,7 @@ class Model:
 
     laws: tuple[Law, ...] = ()
     domain: Domain = field(default_factory=Domain)
+    unknowns: frozenset[Symbol] = frozenset()  # parameters that stand for what was left open
 
     @cached_property
     def law_of(self) -> dict[Symbol, Law]:
@@ -46,7 +48,7 @@ class Model:
             involved = set(integers).union(*(c.free_symbols for c in conditions))
             stated = ", ".join(map(str, domain.about(involved).constraints))
             raise InputError(f"the assumptions contradict each other: {stated}")
-        return Model(self.laws, domain)
+        return replace(self, domain=domain)
 
     def declare(self, law: Law) -> Model:
         """Add a law, and assume what its parameters must satisfy. Raises InputError."""
@@ -67,7 +69,7 @@ class Model:
         for root in self._roots_of_variances(law):
             if not domain.is_nonpositive(root):
                 domain = domain.given(gt(root, 0))
-        return Model((*self.laws, law), domain)
+        return replace(self, laws=(*self.laws, law), domain=domain)
 
     def _meeting(self, requirement: Requirement, domain: Domain) -> Domain:
         condition, whole = requirement.condition, requirement.integer
@@ -152,6 +154,7 @@ class Model:
                 for law in self.laws
             ),
             Domain(constraints, self.domain.integers - values.keys()),
+            self.unknowns - values.keys(),
         )
 
     def ancestry(self, expressions: Iterable[Basic]) -> list[Law]:
@@ -197,8 +200,13 @@ class Model:
             joint = joint.given(integers=whole)
         return joint
 
+    def is_whole(self, expression: Expr, domain: Domain | None = None) -> bool:
+        """Whether a random expression takes only integer values."""
+        return self.joint_domain([expression], domain).is_integer(typical(expression))
+
     def kind(self, expression: Expr) -> Kind | None:
         """Whether an expression's law is discrete or continuous; None if mixed or not evident."""
+        expression = typical(expression)
         if isinstance(expression, sympy.floor | sympy.ceiling | sympy.sign | Indicator):
             return Kind.DISCRETE
         if not self.is_random(expression):

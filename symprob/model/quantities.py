@@ -1,7 +1,7 @@
 """Quantities as inert SymPy nodes, each defined once for both routes.
 
-Five are primitive: Expectation, Density, Quantile, Mode and Normalizer. Each of the others has a
-`definition` in terms of simpler ones.
+Six are primitive: Expectation, Density, Quantile, Mode, Normalizer and Stationary. Each of the
+others has a `definition` in terms of simpler ones.
 """
 
 from __future__ import annotations
@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from sympy import Add, Basic, Expr, I, Max, Mul, S, Symbol, Tuple, binomial, exp, log, sqrt
+from sympy import Add, Basic, Eq, Expr, I, Max, Mul, S, Symbol, Tuple, binomial, exp, log, sqrt
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.functions import Indicator
 from symprob.algebra.relations import ge, gt, le, lt, ne
+from symprob.model.processes import chain_of
 from symprob.results.errors import InputError, NoMethodError
 
 if TYPE_CHECKING:
@@ -135,6 +136,30 @@ class Normalizer(Quantity):
     """The constant that turns the subject's kernel into a density."""
 
     spellings = ("normalizer", "normaliser")
+
+
+class Stationary(Quantity):
+    """The probability of a state under a Markov chain's stationary law."""
+
+    spellings = ("stationary",)
+    points = 1
+
+
+class Transition(Quantity):
+    """transition(X, i, j): the chance that a Markov chain in state i moves to j."""
+
+    spellings = ("transition",)
+    points = 2
+
+    def definition(self, model: Model) -> Expr:
+        i, j = self.args[1:3]
+        return Add(
+            *(
+                Indicator(Eq(i, row)) * Indicator(Eq(j, column)) * entry
+                for row, entries in enumerate(chain_of(self.subject, model).rows, start=1)
+                for column, entry in enumerate(entries, start=1)
+            )
+        )
 
 
 class Probability(Quantity):

@@ -73,7 +73,9 @@ def region_of(
     if not dropped and not any(branch.conditions for branch in kept):
         return ()
     pool = dict.fromkeys(condition for conditions in own for condition in conditions)
-    shared = [c for c in pool if all(c in o or b.domain.holds(c) for o, b in zip(own, kept, strict=True))]
+    shared = [
+        c for c in pool if all(c in o or b.domain.holds(c) for o, b in zip(own, kept, strict=True))
+    ]
     inside = domain.given(*shared)
     exact = all(inside.given(*b.constraints).holds(c) for b in kept for c in b.conditions)
     if exact and all(_is_shut_out(branch, inside) for branch in dropped):
@@ -97,7 +99,9 @@ def _merged(branches: list[Branch[Expr]], domain: Domain) -> list[Branch[Expr]]:
             if _serves(main.value, other):
                 union = domain.given(*constraints, *main.conditions)
                 joined = replace(main, constraints=constraints, domain=union)
-                return _merged([joined if b is first else b for b in branches if b is not second], domain)
+                return _merged(
+                    [joined if b is first else b for b in branches if b is not second], domain
+                )
     return branches
 
 

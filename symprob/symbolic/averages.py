@@ -42,7 +42,9 @@ class Averages:
     def weight(self, piece: Piece) -> Expr:
         """The piece's probability, times the constant that its density lacks."""
         if piece not in self._weights:
-            self._weights[piece] = piece.weight * (1 if piece.normalised else self.normalizer(piece))
+            self._weights[piece] = piece.weight * (
+                1 if piece.normalised else self.normalizer(piece)
+            )
         return self._weights[piece]
 
     def normalizer(self, piece: Piece) -> Expr:
@@ -78,12 +80,16 @@ class Averages:
             within, zeros = observations(events, self.model)
             found = self.masses(within, zeros) if zeros else {0: self.mean(within)}
             if not any(found.values()):
-                stated = " and ".join(str(event).replace("**", "^") for event in map(_typed, events))
+                stated = " and ".join(
+                    str(event).replace("**", "^") for event in map(_typed, events)
+                )
                 raise Excluded(f"cannot condition on {stated}, which has probability 0")
             self._evidence[key] = min(found.items())
         return self._evidence[key]
 
-    def density(self, subjects: Sequence[Expr], point: Sequence[Expr], events: Sequence[Boolean]) -> Expr:
+    def density(
+        self, subjects: Sequence[Expr], point: Sequence[Expr], events: Sequence[Boolean]
+    ) -> Expr:
         if len(subjects) != len(point):
             raise InputError(f"a density of {len(subjects)} variables needs as many values")
         if not events and (law := self.own_law(subjects)) and all(p.free for p in law.pieces):
@@ -91,14 +97,18 @@ class Averages:
                 return without_switches(self.written_density(law, point, closed=True), self.work)
         within, zeros = observations(events, self.model)
         densities, evidence = self.evidence(events) if events else (0, S.One)
-        found = self.masses(within, [*zeros, *(g - y for g, y in zip(subjects, point, strict=True))])
+        found = self.masses(
+            within, [*zeros, *(g - y for g, y in zip(subjects, point, strict=True))]
+        )
         found = {n: value for n, value in found.items() if n >= densities}
         return min(found.items())[1] / evidence if found else S.Zero
 
     def own_law(self, subjects: Sequence[Basic]) -> Law | None:
         """The law that declares just these variables, if it depends on no others."""
         law = self.model.law_of.get(subjects[0])
-        alone = law and law.variables == tuple(subjects) and law.symbols.isdisjoint(self.model.law_of)
+        alone = (
+            law and law.variables == tuple(subjects) and law.symbols.isdisjoint(self.model.law_of)
+        )
         return law if alone else None
 
     def written_density(self, law: Law, point: Sequence[Expr], closed: bool = False) -> Expr:
@@ -110,7 +120,9 @@ class Averages:
             region = [*piece.region, *(eq(v, value) for v, value in piece.fixed)]
             if closed and not piece.discrete and len(law.pieces) == 1:
                 region = [ge(margin(c), 0) if is_strict(c) else c for c in region]
-            region += [le(v, floor(v)) for v in piece.discrete if known and not known.is_integer(at[v])]
+            region += [
+                le(v, floor(v)) for v in piece.discrete if known and not known.is_integer(at[v])
+            ]
             inside = substitute(indicator(region), at)
             parts.append(inside and self.weight(piece) * inside * substitute(piece.density, at))
         return Add(*parts)
@@ -212,7 +224,11 @@ class Averages:
         groups = self.independent_groups(dict.fromkeys(first.args + second.args))
         if sum(self.model.is_random(group[0]) for group in groups) < 3:
             return None
-        left, right, terms = set(first.args), set(second.args), [self.mean(first) * self.mean(second)]
+        left, right, terms = (
+            set(first.args),
+            set(second.args),
+            [self.mean(first) * self.mean(second)],
+        )
         for group in groups:
             a, b = (Add(*(term for term in group if term in side)) for side in (left, right))
             terms.append(self.mean(a * b) - self.mean(a) * self.mean(b))

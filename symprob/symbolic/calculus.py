@@ -8,8 +8,8 @@ from dataclasses import replace
 import sympy
 from sympy import Add, Eq, Expr, Mul, Ne, Rel, S, Symbol, exp, gamma, log
 
-from symprob.algebra.domain import Domain, allowed_signs
 from symprob.algebra.charts import MASK_OF_SIGN
+from symprob.algebra.domain import Domain, allowed_signs
 from symprob.algebra.functions import Indicator, derivative
 from symprob.algebra.identities import is_zero
 from symprob.algebra.last_resort import by_sympy
@@ -95,7 +95,9 @@ def _product(binding: Binding, lo: Expr, hi: Expr) -> Expr:
     if not known.is_positive(f):
         raise NoMethodError("the factors of the product are not known to be positive")
     binding.body = Opener(known).logarithm(f)
-    return Opener(work.domain).exponential(simplified(_total(binding, lo, hi, whole=True), work.domain))
+    return Opener(work.domain).exponential(
+        simplified(_total(binding, lo, hi, whole=True), work.domain)
+    )
 
 
 def _derivative(binding: Binding, order: Expr) -> Expr:

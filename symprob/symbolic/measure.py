@@ -12,7 +12,7 @@ from itertools import pairwise, product
 from math import prod
 from typing import NamedTuple
 
-from sympy import Abs, Add, Expr, Integral, Mul, Rel, S, Sum, Symbol, Tuple
+from sympy import Add, Expr, Integral, Mul, Rel, S, Sum, Symbol, Tuple
 
 from symprob.algebra.charts import sign_chart
 from symprob.algebra.domain import Domain
@@ -50,12 +50,16 @@ def bound_names(variables: Sequence[Symbol], work: Work, *beside: Expr) -> dict[
     return names
 
 
-def kernel_mass(piece: Piece, work: Work) -> Expr:
-    """The integral of a piece's density as it was written."""
+def written_mass(piece: Piece, work: Work) -> Integrand:
+    """A piece's density as it was written, ready to integrate."""
     f = piece.density * indicator(piece.region)
     names = bound_names(piece.free, work, f)
     discrete = frozenset(names[v] for v in piece.discrete)
-    return simplified(total(substitute(f, names), [*names.values()], discrete, work), work.domain)
+    return Integrand(substitute(f, names), tuple(names.values()), discrete)
+
+
+def kernel_mass(piece: Piece, work: Work) -> Expr:
+    return masses(iter([written_mass(piece, work)]), work).get(0, S.Zero)
 
 
 def integrands(
@@ -110,7 +114,9 @@ def _ways_on(part: Integrand, work: Work) -> Iterator[Iterator[Integrand]]:
         events = indicator(eq(g, 0) for g in counted)
         rest = tuple(g for g in part.zeros if g not in counted)
         yield iter([part._replace(f=part.f * events, zeros=rest)])
-    elif switching := [g for g in part.zeros if any(s.has(*continuous) for s in g.atoms(*SWITCHES))]:
+    elif switching := [
+        g for g in part.zeros if any(s.has(*continuous) for s in g.atoms(*SWITCHES))
+    ]:
         yield _by_branch(part, switching[0], work)
     elif any(without_rounding(g, continuous, part.discrete, work) for g in part.zeros):
         parts = without_rounding(Tuple(part.f, *part.zeros), part.variables, part.discrete, work)
@@ -154,7 +160,9 @@ def _solved(part: Integrand, g: Expr, v: Symbol, work: Work) -> Iterator[Integra
         slope = opener.absolute(opener(substitute(derivative(g, v), {v: root})))
         if v != root and len(part.variables) + size(root) > 2:
             work.step("change of variable, with its Jacobian", eq(v, root), None)
-        return Integrand(f / slope, variables, part.discrete, tuple(map(opener, rest)), part.densities + 1)
+        return Integrand(
+            f / slope, variables, part.discrete, tuple(map(opener, rest)), part.densities + 1
+        )
 
     inside = _on_the_region(part, work, leaving=v)
     line = coefficients(g, v, most=1)
@@ -178,7 +186,9 @@ def _roots(g: Expr, v: Symbol, lo: Expr, hi: Expr, work: Work) -> list[Expr]:
         raise NoMethodError("the map is constant on an interval")
     crossings = [left.hi for left, right in pairwise(chart) if left.sign != right.sign]
     # The sign also changes across a pole, and that is no root.
-    return [r for r in crossings if not simplified(substitute(g, {v: r}), work.domain).has(*NOT_FINITE)]
+    return [
+        r for r in crossings if not simplified(substitute(g, {v: r}), work.domain).has(*NOT_FINITE)
+    ]
 
 
 def shown(part: Integrand, work: Work) -> Expr:

@@ -164,5 +164,7 @@ class Resolver:
         value = calculus.derivative_of_order(cgf, t, order, inner)
         inner.conditions = [substitute(c, {t: S.Zero}) for c in inner.conditions]
         self.work.adopt(inner)
-        self.work.step("differentiate log mgf at 0", quantity, value := substitute(value, {t: S.Zero}))
+        self.work.step(
+            "differentiate log mgf at 0", quantity, value := substitute(value, {t: S.Zero})
+        )
         return value

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import sympy
-from sympy import Basic, Eq, Expr, Symbol
+from sympy import Basic, Eq, Expr, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.conditions import pinned_symbols
 from symprob.algebra.domain import Domain
 from symprob.algebra.relations import conjuncts
 from symprob.algebra.rewriting import CALCULUS, substitute
+from symprob.algebra.tidy import NOT_FINITE
 from symprob.algebra.work import Divergent, Work, in_cases
-from symprob.model.model import Model
+from symprob.model.model import Kind, Model
 from symprob.model.quantities import Cumulant, Quantity, components
 from symprob.results.derivation import Step
 from symprob.results.errors import InputError, NoMethodError
@@ -49,13 +50,19 @@ class Setting:
     domain: Domain
     roaming: frozenset[Symbol]  # these range over a support
     restricted: frozenset[Symbol]  # a `for` clause speaks of these
+    continuous: frozenset[Symbol]  # these are values of continuous variables
 
 
 def setting_of(expressions: Sequence[Basic], model: Model, restriction: Domain) -> Setting:
     free = set().union(*(e.free_symbols for e in expressions)) - model.law_of.keys()
     of_laws = set().union(*(law.symbols for law in model.laws))
-    domain, roaming = model.domain & restriction, set()
-    for quantity in (n for e in expressions for n in sympy.preorder_traversal(e) if isinstance(n, Quantity)):
+    domain = model.domain & restriction
+    roaming: set[Symbol] = set()
+    whole: dict[Symbol, bool] = {}  # whether all that a symbol is a value of is whole
+    continuous: dict[Symbol, bool] = {}
+    for quantity in (
+        n for e in expressions for n in sympy.preorder_traversal(e) if isinstance(n, Quantity)
+    ):
         for need in quantity.requirements():
             if need.free_symbols <= free:
                 if domain.holds(need) is False:
@@ -65,19 +72,22 @@ def setting_of(expressions: Sequence[Basic], model: Model, restriction: Domain) 
         if place := point_of(quantity, model):
             pairs += zip(*map(components, place), strict=False)
             roaming |= place[1].free_symbols & free
-        whole = [
-            point
-            for subject, point in pairs
-            if point in free - of_laws and model.joint_domain([subject], domain).is_integer(subject)
-        ]
+        for subject, point in (pair for pair in pairs if pair[1] in free):
+            counted = model.is_whole(subject, domain)
+            whole[point] = whole.get(point, point not in of_laws) and counted
+            continuous[point] = (
+                continuous.get(point, True) and model.kind(subject) is Kind.CONTINUOUS
+            )
         if isinstance(quantity, Cumulant):
-            whole += quantity.args[1].free_symbols
-        domain = domain.given(integers=whole)
+            whole |= dict.fromkeys(quantity.args[1].free_symbols, True)
+    domain = domain.given(integers=filter(whole.get, whole))
     for node in set().union(*(e.atoms(sympy.Sum, sympy.Product) for e in expressions)):
         ends = [end for limit in node.limits for end in limit[1:] if not domain.is_integer(end)]
-        domain = domain.given(integers=[s for end in ends for s in end.atoms(Symbol) & free if end.is_polynomial()])
-    restricted = frozenset(restriction.symbols)
-    return Setting(model, domain, frozenset(roaming - restricted), restricted)
+        domain = domain.given(
+            integers=[s for end in ends for s in end.atoms(Symbol) & free if end.is_polynomial()]
+        )
+    restricted, data = frozenset(restriction.symbols), frozenset(filter(continuous.get, continuous))
+    return Setting(model, domain, frozenset(roaming - restricted), restricted, data)
 
 
 def explore(
@@ -109,7 +119,9 @@ def _branches(
             trial = work.branch()
             trial.effort = effort
             try:
-                value = derive(Resolver(model, trial, roaming), [substitute(e, pinned) for e in expressions])
+                value = derive(
+                    Resolver(model, trial, roaming), [substitute(e, pinned) for e in expressions]
+                )
                 work.adopt(trial)
             except Excluded as error:
                 return error
@@ -138,9 +150,26 @@ def _branches(
 
 def _variables_of_calculus(expressions: Iterable[Basic]) -> set[Symbol]:
     nodes = set().union(*(e.atoms(*CALCULUS) for e in expressions))
-    binders = [node.args[1:2] if isinstance(node, sympy.Limit) else node.variables for node in nodes]
+    binders = [
+        node.args[1:2] if isinstance(node, sympy.Limit) else node.variables for node in nodes
+    ]
     return set().union(*binders)
 
 
-def formula_branches(expression: Expr, setting: Setting) -> list[Branch[Expr]]:
-    return explore([expression], setting, lambda resolver, exprs: resolver(exprs[0]))
+def resolved_with(resolver: Resolver, expression: Expr, cancelled: Iterable[Expr]) -> Expr:
+    """E[X] - E[X] is 0 only if the E[X] that SymPy has cancelled exists."""
+    exists = not any(resolver(quantity).has(*NOT_FINITE) for quantity in cancelled)
+    return resolver(expression) if exists else S.NaN
+
+
+def formula_branches(
+    expressions: Sequence[Expr], cancelled: int, setting: Setting
+) -> list[Branch[Expr]]:
+    """The first expression's formula. So many cancelled quantities follow it, then its context."""
+
+    def derive(resolver: Resolver, parts: Sequence[Basic]) -> Expr:
+        for quantity in parts[1 + cancelled :]:
+            resolver(quantity)
+        return resolved_with(resolver, parts[0], parts[1 : 1 + cancelled])
+
+    return explore(expressions, setting, derive)

@@ -39,7 +39,7 @@ class Shape:
 
     def __init__(self, subject: Expr, events: Sequence[Boolean], model: Model, work: Work) -> None:
         self.subject, self.events, self.model, self.work = subject, events, model, work
-        self.whole = model.joint_domain([subject], work.domain).is_integer(subject)
+        self.whole = model.is_whole(subject, work.domain)
         self.x = work.variable("x y z", subject, *events, *model.parameters_of(subject, *events))
 
     def parts(self, function: Callable[[Averages], Expr]) -> list[Part]:
@@ -47,7 +47,7 @@ class Shape:
         cut = integer_partition if self.whole else partition
         found: list[Part] = []
         for lo, hi, value, branch in cut(
-            lambda w, *_: simplified(function(Averages(self.model, w)), w.domain),
+            lambda w, *_: function(Averages(self.model, w)),
             self.x,
             -S.Infinity,
             S.Infinity,
@@ -60,7 +60,10 @@ class Shape:
         return found
 
     def density(self) -> list[Part]:
-        parts = self.parts(lambda a: a.density([self.subject], [self.x], self.events))
+        subject, point = [self.subject], [self.x]
+        parts = self.parts(
+            lambda a: simplified(a.density(subject, point, self.events), a.work.domain)
+        )
         return [part for part in parts if part.value != 0]
 
     def cdf(self, averages: Averages) -> Expr:
@@ -80,6 +83,8 @@ class Shape:
                 continue
             if not lo.is_infinite and work.decide(ge(self._at(cdf, lo, 1), p)):
                 return lo
+            if following and not self.whole and self._at(cdf - p, hi, -1) == 0:
+                return hi
             work.step("solve for x", cdf, p)
             if self.whole and (cdf - p).free_symbols == {x}:
                 return self._search(cdf - p, lo, hi)
@@ -123,14 +128,20 @@ class Shape:
         best, tied = peaks[0], False
         for peak in peaks[1:]:
             both_unbounded = peak[1].is_infinite and best[1].is_infinite
-            order = 0 if both_unbounded else self.work.sign(simplified(peak[1] - best[1], self.work.domain))
+            order = (
+                0
+                if both_unbounded
+                else self.work.sign(simplified(peak[1] - best[1], self.work.domain))
+            )
             if order > 0:
                 best, tied = peak, False
             elif order == 0 and (peak[0] is None or peak[0] != best[0]):
                 tied = True
         if tied or best[0] is None:
             raise Excluded("the mode is not unique")
-        self.work.step(UNBOUNDED if best[1].is_infinite else "the density is highest at", None, best[0])
+        self.work.step(
+            UNBOUNDED if best[1].is_infinite else "the density is highest at", None, best[0]
+        )
         return best[0]
 
     def _atoms(self) -> list[tuple[Expr | None, Expr]]:
@@ -139,7 +150,9 @@ class Shape:
             raise NoMethodError("a mode needs a density, a law on the integers or a table")
         values = dict.fromkeys(piece.fixed[0][1] for piece in law.pieces)
         averages = Averages(self.model, self.work)
-        return [(v, averages.expectation(Indicator(eq(self.subject, v)), self.events)) for v in values]
+        return [
+            (v, averages.expectation(Indicator(eq(self.subject, v)), self.events)) for v in values
+        ]
 
     def _continuous_peaks(self) -> list[tuple[Expr | None, Expr]]:
         """The local maxima with their heights. A flat stretch has no single place."""

@@ -49,8 +49,10 @@ def beta_integral(f: Integrand, work: Work) -> Expr | None:
 
 
 def _beta_between(a: Expr, b: Expr, lo: Expr, hi: Expr, work: Work) -> Expr:
-    if hi == 1:
-        return beta_of(a, b) if lo == 0 else _beta_between(b, a, S.Zero, factorise(1 - lo), work)
+    if hi == 1 and lo == 0:
+        return beta_of(a, b)
+    if hi == 1 and not (a.is_Rational and b.is_Rational and a.q == b.q == 2):
+        return _beta_between(b, a, S.Zero, factorise(1 - lo), work)
     values = []
     for w in (lo, hi):
         value = S.Zero if w == 0 else incomplete_beta(a, b, w, work)
@@ -119,7 +121,9 @@ def student_integral(f: Integrand, work: Work) -> Expr | None:
         value = (w / (2 * sqrt(v))) ** order * sympy.besselk(order, sqrt(v) * w)
         value *= 2 * sqrt(pi) / gamma(m) * exp(I * frequency * centre) * f.polynomial[0]
         return f.found("Basset's integral", k**power * value, work)
-    terms = [(c, S(j + 1) / 2) for j, c in nonzero_terms(shifted(f.polynomial, centre)) if j % 2 == 0]
+    terms = [
+        (c, S(j + 1) / 2) for j, c in nonzero_terms(shifted(f.polynomial, centre)) if j % 2 == 0
+    ]
     value = Add(*(c * v ** (a - m) * beta_of(a, m - a) for c, a in terms))
     return f.found("Student integral", k**power * value, work)
 

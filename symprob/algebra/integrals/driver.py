@@ -8,7 +8,7 @@ from sympy import Add, Expr, Integral, S, Symbol, log
 from symprob.algebra.charts import partition
 from symprob.algebra.functions import Phi
 from symprob.algebra.identities import HYPERBOLIC, replace_functions
-from symprob.algebra.integrals import beta, gamma, gaussian, reductions, substitutions
+from symprob.algebra.integrals import beta, fractions, gamma, gaussian, reductions, substitutions
 from symprob.algebra.integrals.integrand import Integrand
 from symprob.algebra.last_resort import without_a_kernel
 from symprob.algebra.rewriting import Opener
@@ -26,6 +26,7 @@ RULES = (
     beta.beta_integral,
     gaussian.gaussian_integral,
     beta.student_integral,
+    fractions.rational_integral,
     gamma.bessel_integral,
     beta.poisson_integral,
     gamma.stieltjes_integral,
@@ -38,12 +39,15 @@ RULES = (
     reductions.term_by_term,
     reductions.by_complex_exponentials,
     substitutions.shift,
+    substitutions.hyperbolic_substitution,
     substitutions.power_substitution,
-    reductions.by_factoring,
-    reductions.partial_fractions,
+    fractions.by_factoring,
+    fractions.fraction_by_fraction,
     beta.euler_integral,
     gaussian.cylinder_integral,
+    substitutions.by_a_logarithm,
     reductions.by_parts,
+    reductions.sum_by_parts,
     substitutions.inverse_substitution,
     substitutions.circular_substitution,
 )
@@ -89,7 +93,7 @@ def _integrate(f: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Expr:
 
 
 def _by_rules(f: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Expr:
-    if f.has(log):
+    if f.has(log) or any(p.base.is_Mul and p.base.has(x) for p in f.atoms(sympy.Pow)):
         f = Opener(work.domain, factor_sums=False)(f)
     if f == 0:
         return f

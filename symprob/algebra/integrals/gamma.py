@@ -32,7 +32,9 @@ def power_integral(f: Integrand, work: Work) -> Expr | None:
     if terms and (near.is_infinite or far.is_infinite):
         work.require_positive(-(power + 1 + terms[-1][0]))
     parts = [(c, power + 1 + j) for j, c in terms]
-    value = Add(*(c * (power_antiderivative(far, a) - power_antiderivative(near, a)) for c, a in parts))
+    value = Add(
+        *(c * (power_antiderivative(far, a) - power_antiderivative(near, a)) for c, a in parts)
+    )
     return f.found("integral of a power", value, work)
 
 
@@ -106,7 +108,9 @@ def stieltjes_integral(f: Integrand, work: Work) -> Expr | None:
             work.require_positive(power + 1 + terms[0][0])
             work.require_positive(b)
             parts = [(c, power + 1 + j) for j, c in terms]
-            value = Add(*(c * gamma_of(a) * d ** (a - 1) * upper_gamma(1 - a, b * d) for c, a in parts))
+            value = Add(
+                *(c * gamma_of(a) * d ** (a - 1) * upper_gamma(1 - a, b * d) for c, a in parts)
+            )
             return f.found("incomplete gamma integral", exp(f.rate * pole.root) * value, work)
     return None
 

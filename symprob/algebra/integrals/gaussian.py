@@ -114,7 +114,11 @@ def cylinder_integral(f: Integrand, work: Work) -> Expr | None:
     work.require_positive(power + 1 + terms[0][0])
     value = Add(
         *(
-            c * b**odd * gamma(s) / (2 * a**s) * hypergeometric([s], [odd + S.Half], b**2 / a / 4, work)
+            c
+            * b**odd
+            * gamma(s)
+            / (2 * a**s)
+            * hypergeometric([s], [odd + S.Half], b**2 / a / 4, work)
             for j, c in terms
             for odd in ((0,) if b == 0 else (0, 1))
             for s in [(power + 1 + j + odd) / 2]

@@ -89,7 +89,9 @@ class Integrand:
             return
         negative = False
         for factor in factors:
-            base, count = factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, S.One)
+            base, count = (
+                factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, S.One)
+            )
             flipped = self._work.sign(base) < 0
             negative ^= flipped and bool(count % 2)
             if flipped and base.has(self.x) and not base.is_Add:
@@ -142,7 +144,9 @@ class Integrand:
     @cached_property
     def core(self) -> list[Expr]:
         """The parts that decide on a substitution: not sums and logarithms, which can be split off."""
-        bases = [b for b, p in self.others.items() if not (_is_natural(p) and isinstance(b, Add | log))]
+        bases = [
+            b for b, p in self.others.items() if not (_is_natural(p) and isinstance(b, Add | log))
+        ]
         lines = [self.x - line.root for line in self.linear if line.root != 0]
         return [*bases, *lines, *([self.exponent] if self.exponent != 0 else [])]
 

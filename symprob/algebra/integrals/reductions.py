@@ -6,16 +6,16 @@ from collections import defaultdict
 from dataclasses import replace
 
 import sympy
-from sympy import Add, Dummy, Expr, I, Mul, S, Symbol, exp, log, pi, sqrt
+from sympy import Add, Dummy, Expr, I, Mul, S, Symbol, exp, log, pi
 
 from symprob.algebra.functions import Phi, derivative
+from symprob.algebra.hypergeometric import power_antiderivative
 from symprob.algebra.identities import CIRCULAR, replace_functions
-from symprob.algebra.integrals.beta import completed_square
 from symprob.algebra.integrals.integrand import Integrand
 from symprob.algebra.limits import limit
 from symprob.algebra.polynomials import coefficients, evaluated
-from symprob.algebra.rational import expand, factorise
-from symprob.algebra.rewriting import CALCULUS, Opener, real_and_imaginary, substitute
+from symprob.algebra.rational import expand
+from symprob.algebra.rewriting import CALCULUS, real_and_imaginary, substitute
 from symprob.algebra.tidy import NOT_FINITE, simplified
 from symprob.algebra.work import Divergent, Work
 from symprob.results.errors import NoMethodError
@@ -91,7 +91,9 @@ def differentiating_an_exponent(f: Integrand, work: Work) -> Expr | None:
         return None
     names = {node: s for node, s in names.items() if s in used}
     inner = replace(work.branch(), infinitesimals=work.infinitesimals | set(used))
-    family = f.again(f.without(*holders) * Mul(*(node.args[0] ** s for node, s in names.items())), inner)
+    family = f.again(
+        f.without(*holders) * Mul(*(node.args[0] ** s for node, s in names.items())), inner
+    )
     value = _operated(factor, used, family)
     if value.has(*NOT_FINITE, *CALCULUS, sympy.meijerg):
         return None
@@ -113,7 +115,9 @@ def _operated(operator: Expr, variables: list[Symbol], family: Expr) -> Expr:
 
 
 def by_parts(f: Integrand, work: Work) -> Expr | None:
-    special = [b for b, p in f.others.items() if isinstance(b, _BY_PARTS) and p.is_Integer and p > 0]
+    special = [
+        b for b, p in f.others.items() if isinstance(b, _BY_PARTS) and p.is_Integer and p > 0
+    ]
     if not special or work.tried.count("parts") > 3:
         return None
     x, u = f.x, special[0] ** f.others[special[0]]
@@ -139,114 +143,28 @@ def by_parts(f: Integrand, work: Work) -> Expr | None:
     return None
 
 
-def by_factoring(f: Integrand, work: Work) -> Expr | None:
-    """Split polynomials that stand under powers into their linear factors."""
-    if "factors" in work.tried:
+def sum_by_parts(f: Integrand, work: Work) -> Expr | None:
+    """For a power times a sum whose terms diverge singly, as in (e^-ax - e^-bx)/x."""
+    if len(f.others) != 1 or len(f.linear) != 1 or "parts" in work.tried:
         return None
-    x, factors = f.x, {}
-    for base, power in f.others.items():
-        if base.is_Add and base.is_polynomial(x):
-            factors[base] = _with_real_roots(factorise(base), x, work) ** power
-    polynomial = factorise(evaluated(f.polynomial, x))
-    shared = [
-        line for line in f.linear if factorise(substitute(polynomial, {x: line.root})) == 0
-    ]
-    if not shared and all(new == base ** f.others[base] for base, new in factors.items()):
+    ((base, count),), (root, direction, power) = f.others.items(), f.linear[0]
+    if not (base.is_Add and count.is_Integer and count > 0):
         return None
-    rest = f.without(*factors)
-    if shared:
-        rest = factorise(rest)
-    inner = replace(work.branch(), tried=(*work.tried, "factors"))
-    value = f.again(Mul(rest, *factors.values()), inner)
+    x, v = f.x, direction * power_antiderivative(direction * (f.x - root), power + 1)
+    u = f.without() / (direction * (x - root)) ** power
+    inner = replace(work.branch(), tried=(*work.tried, "parts"))
+    value = -f.again(v * derivative(u, x), inner)
+    value += limit(u * v, x, f.hi, -1, inner) - limit(u * v, x, f.lo, 1, inner)
     work.adopt(inner)
+    work.step("integrate by parts", f.shown(), value)
     return value
-
-
-def _with_real_roots(product: Expr, x: Symbol, work: Work) -> Expr:
-    factors = []
-    for factor in Mul.make_args(product):
-        base, count = factor.as_base_exp()
-        powers = coefficients(base, x, most=2)
-        if powers and len(powers) == 3:
-            c, b, a = powers
-            if work.domain.is_positive(discriminant := factorise(b**2 - 4 * a * c)):
-                spread = Opener(work.domain).power(discriminant, S.Half)
-                roots = (expand((-b + side * spread) / (2 * a)) for side in (1, -1))
-                factor = Mul(a, *(x - root for root in roots)) ** count
-        factors.append(factor)
-    return Mul(*factors)
-
-
-def partial_fractions(f: Integrand, work: Work) -> Expr | None:
-    x = f.x
-    lines = [line for line in f.linear if line.power.is_Integer]
-    curves = {b: p for b, p in f.others.items() if p.is_Integer and p < 0 and b.is_polynomial(x)}
-    if "fractions" in work.tried or not (lines or curves):
-        return None
-    names = {line.root: line.root if line.root.is_Rational else Dummy() for line in lines}
-    fraction = evaluated(f.polynomial, x) * Mul(*(base**power for base, power in curves.items()))
-    fraction *= Mul(*((x - names[line.root]) ** line.power for line in lines))
-    try:
-        terms = Add.make_args(sympy.apart(fraction, x))
-    except (sympy.PolynomialError, NotImplementedError):
-        return None
-    terms = [term.xreplace({name: root for root, name in names.items()}) for term in terms]
-    rest = Mul(
-        f.constant * exp(f.exponent),
-        *(base**power for base, power in f.others.items() if base not in curves),
-        *((d * (x - r)) ** p if not p.is_Integer else d**p for r, d, p in f.linear),
-    )
-    if not rest.has(x):
-        return _rational_integral(f, rest, terms, work)
-    if len(terms) == 1:
-        return None
-    inner = replace(work.branch(), tried=(*work.tried, "fractions"))
-    inner.step("partial fractions", f.shown(), f.shown(rest * Add(*terms)))
-    value = Add(*(f.again(rest * term, inner) for term in terms))
-    work.adopt(inner)
-    return value
-
-
-def _rational_integral(f: Integrand, constant: Expr, terms: list[Expr], work: Work) -> Expr | None:
-    """Logarithms may grow in single terms, so the limits are taken of the whole antiderivative."""
-    primitives = [_primitive(term, f.x, work) for term in terms]
-    if any(primitive is None for primitive in primitives):
-        return None
-    total = Add(*primitives)
-    value = limit(total, f.x, f.hi, -1, work) - limit(total, f.x, f.lo, 1, work)
-    decays = limit(f.x * Add(*terms), f.x, S.Infinity, -1, work) == 0
-    if value.has(*NOT_FINITE) or not (decays or not (f.lo.is_infinite or f.hi.is_infinite)):
-        raise Divergent
-    work.step("partial fractions", f.shown(), constant * value)
-    return constant * value
-
-
-def _primitive(term: Expr, x: Symbol, work: Work) -> Expr | None:
-    if powers := coefficients(term, x):
-        return evaluated([S.Zero, *(c / (j + 1) for j, c in enumerate(powers))], x)
-    below = next(p for p in Mul.make_args(term) if p.is_Pow and p.has(x) and p.exp.is_negative)
-    base, m, top = below.base, -below.exp, coefficients(term / below, x, most=1)
-    if top is None:
-        return None
-    if line := coefficients(base, x, most=1):
-        if m == 1:
-            return top[0] / line[1] * log(work.sign(base) * base)
-        return top[0] * base ** (1 - m) / (line[1] * (1 - m))
-    square = completed_square(base, x, work)
-    if square is None:
-        return None
-    (k, centre, v), slope = square, [*top, S.Zero][1]
-    z, root = x - centre, Opener(work.domain).power(v, S.Half)
-    even, q = sympy.atan(z / root) / root, z**2 + v
-    for n in range(1, m.p):
-        even = (z / q**n + (2 * n - 1) * even) / (2 * n * v)
-    odd = log(q) / 2 if m == 1 else q ** (1 - m) / (2 * (1 - m))
-    return ((top[0] + slope * centre) * even + slope * odd) / k**m
 
 
 def by_complex_exponentials(f: Integrand, work: Work) -> Expr | None:
     """Sines and cosines are sums of exponentials, whose imaginary parts cancel in the end."""
-    waves = [b for b, p in f.others.items() if isinstance(b, sympy.sin | sympy.cos) and p.is_Integer]
+    waves = [
+        b for b, p in f.others.items() if isinstance(b, sympy.sin | sympy.cos) and p.is_Integer
+    ]
     waves = [b for b in waves if f.others[b] > 0 and coefficients(b.args[0], f.x, most=1)]
     if not waves:
         return None
@@ -272,7 +190,9 @@ def von_mises_integral(f: Integrand, work: Work) -> Expr | None:
     n, length = [*spin, S.Zero][1] / (I * angle[1]), f.hi - f.lo
     turns, middle = expand(angle[1] * length / (2 * pi)), expand((f.lo + f.hi) / 2)
     centred = expand(angle[1] * (middle + start) / pi).is_Integer and n == 0
-    if not work.domain.is_integer(n) or not (turns.is_Integer or ((2 * turns).is_Integer and n == 0)):
+    if not work.domain.is_integer(n) or not (
+        turns.is_Integer or ((2 * turns).is_Integer and n == 0)
+    ):
         return None
     if not turns.is_Integer and not expand(angle[1] * (f.lo + start) / pi).is_Integer:
         return None

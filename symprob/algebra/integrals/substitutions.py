@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from math import gcd, lcm
+from types import MappingProxyType
 
 import sympy
 from sympy import Add, Basic, Eq, Expr, Integral, S, Symbol, exp, log, pi, preorder_traversal
@@ -15,9 +16,9 @@ from symprob.algebra.functions import Phi, PhiInverse, derivative
 from symprob.algebra.integrals.integrand import Integrand
 from symprob.algebra.limits import limit
 from symprob.algebra.polynomials import coefficients
-from symprob.algebra.rational import expand, factorise
+from symprob.algebra.rational import expand, factorise, size
 from symprob.algebra.relations import between
-from symprob.algebra.rewriting import Opener, substitute
+from symprob.algebra.rewriting import Opener, bottom_up, substitute
 from symprob.algebra.tidy import simplified
 from symprob.algebra.work import Work, inert
 
@@ -36,14 +37,22 @@ def _new_variable(f: Integrand, work: Work) -> Symbol:
 
 
 def _change(
-    f: Integrand, work: Work, kind: str, u: Symbol, forward: Expr, backward: Expr, rising: bool
+    f: Integrand,
+    work: Work,
+    kind: str,
+    u: Symbol,
+    forward: Expr,
+    backward: Expr,
+    rising: bool,
+    known: Mapping[Expr, Expr] = MappingProxyType({}),
 ) -> Expr:
-    """Integrate in u = forward(x), where x = backward(u)."""
+    """Integrate in u = forward(x), where x = backward(u). `known` has other parts in terms of u."""
     ends = [limit(forward, f.x, end, side, work) for end, side in ((f.lo, 1), (f.hi, -1))]
     lo, hi = (simplified(end, work.domain) for end in ends[:: 1 if rising else -1])
     opener = Opener(work.domain.given(*between(lo, u, hi, closed=False)), factor_sums=False)
     jacobian = derivative(backward, u) * (1 if rising else -1)
-    g = opener(substitute(f.without(), {forward: u, f.x: backward}) * jacobian)
+    g = substitute(f.without(), {forward: u, f.x: backward, **known}) * jacobian
+    g = opener(bottom_up(g, lambda e: min(e, expand(e), key=size) if e.is_Add and e.has(u) else e))
     inner = replace(work.branch(), tried=(*work.tried, kind))
     inner.step("substitute", Eq(u, forward, evaluate=False), inert(Integral, g, (u, lo, hi)))
     value = f.integrate(g, u, lo, hi, inner)
@@ -110,6 +119,8 @@ def _powers_of(e: Basic, x: Symbol) -> Iterator[Expr]:
         yield S.One
     elif e.is_Pow and e.base in (x, -x) and not e.exp.has(x):
         yield e.exp
+    elif isinstance(e, sympy.besseli | sympy.besselj):  # a power times a series in the square
+        yield from (2 * power for power in _powers_of(e.args[1], x))
     elif not (isinstance(e, log) and e.args[0] == x):
         for arg in e.args:
             yield from _powers_of(arg, x)
@@ -131,7 +142,10 @@ def exponential_substitution(f: Integrand, work: Work) -> Expr | None:
     if k is None or k.has(S.ImaginaryUnit) or work.sign(k) == 0:
         return None
     # Have u vanish at the infinite end of a half-line, unless the exponent has chosen.
-    if not any(chosen for chosen, _ in rates) and work.sign(k) * (1 if f.hi.is_infinite else -1) > 0:
+    if (
+        not any(chosen for chosen, _ in rates)
+        and work.sign(k) * (1 if f.hi.is_infinite else -1) > 0
+    ):
         k = -k
     u = _new_variable(f, work)
     return _change(f, work, "exponential", u, exp(k * x), log(u) / k, work.sign(k) > 0)
@@ -147,6 +161,33 @@ def logarithmic_substitution(f: Integrand, work: Work) -> Expr | None:
         return None
     u = _new_variable(f, work)
     return _change(f, work, "exponential", u, log(f.x), exp(u), rising=True)
+
+
+def by_a_logarithm(f: Integrand, work: Work) -> Expr | None:
+    """u = log(a + b x), in a whole power of that logarithm over a + b x."""
+    if "exponential" in work.tried or f.exponent != 0 or len(f.linear) != 1 or len(f.others) != 1:
+        return None
+    (h,), root = f.others, f.linear[0].root
+    line = isinstance(h, log) and coefficients(h.args[0], f.x, most=1)
+    if not line or expand(line[0] + line[1] * root) != 0:
+        return None
+    u = _new_variable(f, work)
+    return _change(f, work, "exponential", u, h, exp(u) / line[1] + root, f.linear[0].direction > 0)
+
+
+def hyperbolic_substitution(f: Integrand, work: Work) -> Expr | None:
+    """x = d (u - 1/u)/2 makes sqrt(x^2 + d^2) in the exponent rational."""
+    roots = [p for p in f.exponent.atoms(sympy.Pow) if p.exp == S.Half]
+    powers = coefficients(roots[0].base, f.x, most=2) if roots else None
+    if "hyperbolic" in work.tried or not powers or len(powers) != 3 or powers[1] != 0:
+        return None
+    if not (work.domain.is_positive(powers[0]) and work.domain.is_positive(powers[2])):
+        return None
+    d, u = Opener(work.domain).power(powers[0] / powers[2], S.Half), _new_variable(f, work)
+    forward = (f.x + sympy.sqrt(f.x**2 + d**2)) / d
+    root = sympy.sqrt(powers[2]) * d * (u + 1 / u) / 2
+    known = {p: root ** (2 * p.exp) for p in f.f.atoms(sympy.Pow) if p.base == roots[0].base}
+    return _change(f, work, "hyperbolic", u, forward, d * (u - 1 / u) / 2, True, known)
 
 
 def inverse_substitution(f: Integrand, work: Work) -> Expr | None:
@@ -165,27 +206,32 @@ def inverse_substitution(f: Integrand, work: Work) -> Expr | None:
 
 
 def circular_substitution(f: Integrand, work: Work) -> Expr | None:
-    """u = sin, cos or tan of the angle, a quarter-turn at a time."""
+    """u = tan(angle/2) if that makes all rational; else sin or tan, a quarter-turn at a time."""
     calls = [node for node in _nodes([*f.others, f.exponent]) if isinstance(node, _CIRCULAR)]
     angles = {call.args[0] for call in calls if call.has(f.x)}
     if "circular" in work.tried or len(angles) != 1:
         return None
     (angle,) = angles
-    turns = half_turns(2 * angle - pi / 2, f.x, f.lo, f.hi, work)
+    rational = f.exponent == 0 and all(power.is_Integer for power in f.others.values())
+    turns = half_turns(angle / 2 if rational else 2 * angle - pi / 2, f.x, f.lo, f.hi, work)
     if turns is None:
         return None
     intercept, slope = coefficients(angle, f.x, most=1) or ()
+    inverse = sympy.atan if any(isinstance(c, sympy.tan) for c in calls) else sympy.asin
     u, values = _new_variable(f, work), []
-    for lo, hi, n in turns:  # here the angle is between n pi/2 and (n + 1) pi/2
-        part = Integrand(f.f, f.x, lo, hi, work, f.integrate)
-        inverse = sympy.atan if any(isinstance(c, sympy.tan) for c in calls) else sympy.asin
-        forward = _INVERSES[inverse](angle - n * pi / 2)
-        backward = (inverse(u) + n * pi / 2 - intercept) / slope
-        part.others = {_with_angle(b, angle, inverse(u) + n * pi / 2): p for b, p in part.others.items()}
-        part.exponent = _with_angle(part.exponent, angle, inverse(u) + n * pi / 2)
-        values.append(_change(part, work, "circular", u, forward, backward, work.sign(slope) > 0))
+    for lo, hi, n in turns:
+        if rational:
+            forward, turned = sympy.tan(angle / 2), 2 * (sympy.atan(u) + n * pi)
+            ratios = (2 * u / (1 + u**2), (1 - u**2) / (1 + u**2), 2 * u / (1 - u**2))
+        else:
+            forward, turned = _INVERSES[inverse](angle - n * pi / 2), inverse(u) + n * pi / 2
+            ratios = tuple(function(turned) for function in _CIRCULAR)
+        known = {function(angle): ratio for function, ratio in zip(_CIRCULAR, ratios, strict=True)}
+        part, backward = (
+            Integrand(f.f, f.x, lo, hi, work, f.integrate),
+            (turned - intercept) / slope,
+        )
+        values.append(
+            _change(part, work, "circular", u, forward, backward, work.sign(slope) > 0, known)
+        )
     return Add(*values)
-
-
-def _with_angle(e: Expr, angle: Expr, new: Expr) -> Expr:
-    return e.xreplace({function(angle): function(new) for function in _CIRCULAR})

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import sympy
-from sympy import Add, Dummy, Expr, Mul, S, Sum, Symbol, exp, gamma, log
+from sympy import Add, Dummy, Expr, S, Sum, Symbol, exp, gamma, log
 
 from symprob.algebra.functions import derivative
-from symprob.algebra.hypergeometric import is_count, lerch
+from symprob.algebra.hypergeometric import is_count
 from symprob.algebra.identities import CIRCULAR, HYPERBOLIC, is_zero, replace_functions
 from symprob.algebra.integrals.reductions import terms_of
 from symprob.algebra.last_resort import without_a_kernel
 from symprob.algebra.limits import limit
-from symprob.algebra.polynomials import coefficients, evaluated, nonzero_terms, shifted
+from symprob.algebra.polynomials import coefficients, nonzero_terms, shifted
 from symprob.algebra.rational import expand, factorise
 from symprob.algebra.relations import between
 from symprob.algebra.rewriting import Opener, real_and_imaginary, substitute
-from symprob.algebra.special import AS_GAMMA
+from symprob.algebra.special import AS_GAMMA, lambert
 from symprob.algebra.sums.series import power_sum, require_convergence, series_sum
 from symprob.algebra.sums.summand import Summand
 from symprob.algebra.switches import without_vanishing_factors
@@ -120,13 +120,12 @@ def _abel(f: Expr, summand: Summand, last: Expr, work: Work) -> Found:
 
 
 def _tree_function(z: Expr, work: Work) -> Expr:
-    for call in z.atoms(exp):
-        t = -call.args[0]
+    """T = -W(-z). The series converges for T < 1."""
+    for t in (-call.args[0] for call in z.atoms(exp)):
         if is_zero(z - t * exp(-t), work.domain) and work.domain.is_positive(t):
             if work.at_most(t, S.One):
                 work.require_positive(1 - t)
-                return t
-            return -sympy.LambertW(-z)
+            return -lambert(-z, 0, work.domain)
     require_convergence(z * S.Exp1, -S.One, work)
     return -sympy.LambertW(-z)
 

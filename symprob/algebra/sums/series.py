@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from math import comb, factorial
+from math import comb
 
-from sympy import Add, Dummy, Expr, Mul, S, exp
+from sympy import Add, Expr, Mul, S, exp
 from sympy.functions.combinatorial.numbers import stirling
 
-from symprob.algebra.functions import derivative
 from symprob.algebra.hypergeometric import hypergeometric, is_count, lerch, pochhammers
-from symprob.algebra.polynomials import evaluated, multiply, nonzero_terms, shifted
+from symprob.algebra.polynomials import (
+    evaluated,
+    multiply,
+    nonzero_terms,
+    partial_fractions,
+    shifted,
+)
 from symprob.algebra.rational import cancels, expand, factorise
 from symprob.algebra.relations import le, lt
 from symprob.algebra.rewriting import real_part
@@ -175,23 +180,18 @@ def _poles(series: Series) -> tuple[Expr, Counter[Expr]] | None:
             return None
         lower.remove(b)
         offsets += [a + i for i in range((b - a).p)]
-    return None if lower else (Mul(*offsets), Counter(offsets))
+    return None if lower or S.Zero in offsets else (Mul(*offsets), Counter(offsets))
 
 
 def _rational_sum(
     series: Series, constant: Expr, poles: Counter[Expr], last: Expr, work: Work
 ) -> Expr:
     """By partial fractions, into digamma, zeta and polylogarithm values."""
-    j, parts = Dummy(), []
-    for c, order in poles.items():
-        rest = evaluated(series.polynomial, j) * Mul(*((j + d) ** -n for d, n in poles.items() if d != c))
-        for i in range(order):
-            weight = rest.xreplace({j: -c}) / factorial(i)
-            parts.append(weight * power_sum(series.z, S(order - i), c, last, work))
-            rest = derivative(rest, j)
-    quotient = series.polynomial
-    for c in poles.elements():
-        quotient = shifted(shifted(quotient, -c)[1:], c)
+    offsets = list(poles)
+    quotient, fractions = partial_fractions(
+        series.polynomial, [([c, S.One], poles[c]) for c in offsets]
+    )
+    parts = [top[0] * power_sum(series.z, S(m), offsets[i], last, work) for top, i, m in fractions]
     if quotient:
         parts.append(_telescoped(Series(quotient, [], [], series.z), last, work)[1])
     return constant * Add(*parts)

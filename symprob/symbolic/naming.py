@@ -1,0 +1,2 @@
+def name_of(*a):
+    return None

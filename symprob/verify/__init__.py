@@ -1,0 +1,1 @@
+"""Cross-checks, verdicts and witnesses: where the two routes meet."""

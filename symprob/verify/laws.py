@@ -1,0 +1,129 @@
+"""Questions and claims about whole laws, brought down to questions and claims about densities."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sympy import Basic, Dummy, Expr, Mul, Symbol, Tuple
+
+from symprob.algebra.functions import Indicator
+from symprob.algebra.relations import eq
+from symprob.algebra.work import Work
+from symprob.model.model import Model
+from symprob.model.quantities import Density, components, is_event
+from symprob.model.statements import IndependenceClaim, LawClaim, LawQuestion
+from symprob.results.derivation import Derivation, Outcome
+from symprob.results.findings import Verdict
+from symprob.results.options import Options
+from symprob.symbolic.averages import Averages
+from symprob.symbolic.naming import name_of
+from symprob.symbolic.route import formula_branches, setting_of
+from symprob.verify.answers import checked_derivation, symbolically
+from symprob.verify.claims import Claim, Ruling
+from symprob.verify.links import judge_claim
+
+
+def arguments_for(subjects: Sequence[Expr], model: Model, beside: Sequence[Basic]) -> list[Symbol]:
+    """A symbol for each subject's value: its own name in lower case, if that is free."""
+    taken = {s.name for s in model.parameters_of(*subjects, *beside) | model.domain.symbols}
+    taken |= {variable.name for variable in model.law_of}
+    symbols = []
+    for subject in subjects:
+        own = [subject.name.lower()] if subject.is_Symbol else []
+        choices = [*own, "x", "y", "z", "t", "u", *(f"x_{n}" for n in range(1, len(taken) + 2))]
+        symbols.append(Symbol(name := next(n for n in choices if n not in taken)))
+        taken.add(name)
+    return symbols
+
+
+def _packed(parts: Sequence[Basic]) -> Basic:
+    return parts[0] if len(parts) == 1 else Tuple(*parts)
+
+
+def law_answer(question: LawQuestion, options: Options) -> Derivation:
+    """The density on its support, and its family if it has one."""
+    model, subjects = question.model, components(question.subject)
+    beside = [*question.given, *question.restriction.constraints]
+    point = arguments_for(subjects, model, beside)
+    given = [item for item in question.given if is_event(item)]
+    for item in (
+        part for item in question.given if not is_event(item) for part in components(item)
+    ):
+        given.append(eq(item, arguments_for([item], model, [*beside, *point, *given])[0]))
+    density = Density(question.subject, _packed(point), given=given)
+    setting = setting_of([density], model, question.restriction)
+    branches = symbolically(lambda: formula_branches([density], 0, setting), setting)
+    derivation = checked_derivation(question.text, density, branches, setting, options)
+    named = derivation.outcome is Outcome.CLOSED_FORM
+    law = name_of(branches, point, setting) if named else None
+    return replace(derivation, argument=_packed(point), law=law)
+
+
+def judge_law(claim: LawClaim, options: Options) -> Ruling:
+    """Two laws are equal if their densities are, on the whole line."""
+    model, subjects = claim.model, components(claim.subject)
+    point = _packed(arguments_for(subjects, model, [*claim.given, Tuple(*claim.law.symbols)]))
+    law, given, values = claim.law, [], {}
+    for item in (part for item in claim.given for part in components(item)):
+        if not is_event(item):  # Y | X ~ Poisson(X) is a claim at each value of X
+            values[item] = Dummy(item.name.lower() if item.is_Symbol else "x")
+        given.append(item if is_event(item) else eq(item, values[item]))
+    law = law.substitute(values) if values else law
+    if not law.symbols.isdisjoint(model.law_of):
+        return Ruling(Verdict.UNDECIDED, "the claimed law mentions a variable that is not given")
+    # The law's own requirements are part of the claim, so they are not assumed.
+    both = replace(model, laws=(*model.laws, law))
+    ruling = judge_claim(
+        Claim(
+            Density(claim.subject, point, given=given),
+            "=",
+            Density(_packed(law.variables), point),
+            both,
+            claim.restriction,
+            ("its density", "the claimed density"),
+            on_support=False,
+        ),
+        options,
+    )
+    if ruling.verdict is not Verdict.REFUTED:
+        return ruling
+    asked = LawQuestion(**{k: v for k, v in vars(claim).items() if k not in ("law", "law_span")})
+    asked = replace(asked, text=claim.text.split("~")[0].strip())
+    right = law_answer(asked, replace(options, simulate=False))
+    return replace(ruling, message="the two laws differ", derivation=right)
+
+
+def judge_independence(claim: IndependenceClaim, options: Options) -> Ruling:
+    """Independent subjects have a joint density that is the product of their own."""
+    ruling = _independence(claim, options)
+    if not claim.negated or ruling.verdict is Verdict.UNDECIDED:
+        return ruling
+    if ruling.verdict is Verdict.PROVED:
+        return Ruling(Verdict.REFUTED, f"they are independent: {ruling.message}")
+    if ruling.verdict is Verdict.REFUTED and not claim.model.parameters_of(
+        *claim.subjects, *claim.given
+    ):
+        return Ruling(Verdict.PROVED, ruling.message, witness=ruling.witness)
+    return Ruling(Verdict.UNDECIDED, "dependence was not shown for every value of the parameters")
+
+
+def _independence(claim: IndependenceClaim, options: Options) -> Ruling:
+    model = claim.model
+    apart = Averages(model, Work(model.domain)).independent_groups(claim.subjects)
+    if not claim.given and len(apart) == len(claim.subjects):
+        return Ruling(Verdict.PROVED, "they depend on variables that were declared apart")
+    groups = [(Indicator(s),) if is_event(s) else components(s) for s in claim.subjects]
+    subjects = [part for group in groups for part in group]
+    conditions = [part for item in claim.given if not is_event(item) for part in components(item)]
+    values = arguments_for([*subjects, *conditions], model, claim.given)
+    given = [*filter(is_event, claim.given), *map(eq, conditions, values[len(subjects) :])]
+    points = iter(values)
+    own = [Density(_packed(g), _packed([next(points) for _ in g]), given=given) for g in groups]
+    joint = Density(Tuple(*subjects), Tuple(*values[: len(subjects)]), given=given)
+    texts = ("the joint density", "the product of the marginals")
+    product = Claim(joint, "=", Mul(*own), model, claim.restriction, texts, on_support=False)
+    ruling = judge_claim(product, options)
+    if ruling.verdict is Verdict.REFUTED:
+        return replace(ruling, message="the joint density does not factor", derivation=None)
+    return replace(ruling, region=())

@@ -9,6 +9,8 @@ from symprob.numeric.cells import Nodes, Rule
 from symprob.numeric.functions import Array
 
 NEGLIGIBLE = 42.0  # a term this far below the largest, in logs, cannot matter
+_STEADY = 24  # nodes of one sign, half of them rising, tell growth from oscillation
+_ORDER = 16  # of the differences that show where the terms are rough
 _SPIKE = 2.0  # a peak that falls by this much, in logs, to the next node is not resolved
 
 
@@ -27,17 +29,20 @@ class Assessment:
     """Figures for each cell, in units of exp(scale).
 
     Far nodes whose values rounding has spoilt are dropped, and the tail that they stand for is
-    extrapolated from the last sharp ones.
+    extrapolated from the last sharp ones. With `judge`, that may show the integral to diverge.
+    `largest` is the log of the largest term that each cell's integral is already known to have.
     """
 
-    def __init__(self, values: Ball, nodes: Nodes, rule: Rule) -> None:
+    def __init__(
+        self, values: Ball, nodes: Nodes, rule: Rule, largest: Array, judge: bool = True
+    ) -> None:
         self.rule, self.nodes = rule, nodes
         self.log_weight = nodes.log_slope + rule.log_step
         self.level = values.level() + self.log_weight
         self.ceiling = values.ceiling() + self.log_weight
         self.special = np.zeros(len(self.level))  # where infinite or undefined, that value
         self.sign = np.broadcast_to(values.mid / abs(values.mid), self.level.shape)
-        self._choose_nodes(values)
+        self._choose_nodes(values, largest)
 
         top = np.where(self.kept, self.ceiling, -np.inf)
         self.scale = np.fmax(top.max(axis=1), -1e308)
@@ -48,25 +53,19 @@ class Assessment:
         self.value, self.size = sums[:, 0], sizes.sum(axis=1)
         self.roughness = abs(sums[:, 1:]).sum(axis=1)
         self.peaks = hidden_peaks(np.where(self.sharp, self.level, np.nan))
-        self.noise_at = abs(bounds - sizes)
-        rounding = EPS * (16 + 2 * np.minimum(abs(self.scale), 1e15) + self._shift())
-        self.noise = self.noise_at.sum(axis=1) + rounding * self.size
+        rounding = EPS * (16 + 2 * np.minimum(abs(self.scale), 1e15))
+        self.noise = abs(bounds - sizes).sum(axis=1) + rounding * self.size
         self.tails = np.zeros((2, len(self.level)))
         for side in (0, 1):
             if self.open[side].any():
-                self._extrapolate(side)
+                self._extrapolate(side, judge)
         if values.extended:
             self._note_infinities(values)
 
-    def _shift(self) -> Array:
-        """The relative effect, in units of EPS, of rounding the ends of a finite cell."""
-        _, lo, hi = self.nodes.cells
-        return np.where(self.nodes.finite, (abs(lo) + abs(hi)) / (hi - lo), 0.0)
-
-    def _choose_nodes(self, values: Ball) -> None:
+    def _choose_nodes(self, values: Ball, largest: Array) -> None:
         level, ceiling, size = self.level, self.ceiling, self.rule.size
         self.blur = ceiling - level
-        self.sharp = (self.blur < 1e-3) | (values.radius < 1e-3 * abs(values.mid)) & (
+        self.sharp = (self.blur < 1e-3) | (values.radius < abs(values.mid) / 2) & (
             self.blur < 1e-6 * abs(level)
         )
         self.reference = np.where(self.sharp, level, -np.inf).max(axis=1)
@@ -75,45 +74,50 @@ class Assessment:
             rough = np.where(self.rule.central & (ceiling < np.inf), ceiling, -np.inf).max(axis=1)
             basis = np.maximum(np.where(np.isfinite(basis), basis, rough), -1e308)
         small = ceiling < (basis - NEGLIGIBLE - 1e-9 * abs(basis))[:, None]
+        small |= ~self.sharp & (ceiling < largest[:, None] - NEGLIGIBLE)
         vanished = ceiling == -np.inf
         if vanished.any():  # this close to an end, a zero may only be a rounded comparison
             close = self.nodes.log_distance < np.log(1e-11 * abs(self.nodes.anchor))
-            small = np.where(vanished, ~close, small)
+            small = np.where(vanished, ~close | self.rule.central, small)
         big = self.sharp & ~small
         some, index = big.any(axis=1), np.arange(size)
-        first = np.where(some, big.argmax(axis=1), size // 2)
-        last = np.where(some, size - 1 - big[:, ::-1].argmax(axis=1), size // 2)
+        edge = self.rule.central.argmax()  # with no sharp node, the central ones are all kept
+        first = np.where(some, big.argmax(axis=1), edge)
+        last = size - 1 - np.where(some, big[:, ::-1].argmax(axis=1), edge)
         before = np.where(small & (index < first[:, None]), index, -1).max(axis=1)
         after = np.where(small & (index > last[:, None]), index, size).min(axis=1)
         self.open = before < 0, after == size
-        if not some.all():
-            first = np.where(some, first, self.rule.central.argmax())
-            last = np.where(some, last, size - 1 - self.rule.central.argmax())
         start, stop = np.where(self.open[0], first, before), np.where(self.open[1], last, after)
         self.edges = start, stop
         self.kept = (index >= start[:, None]) & (index <= stop[:, None])
 
-    def _inwards(self, array: Array, side: int, steps: int) -> Array:
-        column = np.clip(self.edges[side] + (-steps if side else steps), 0, self.rule.size - 1)
-        return array[np.arange(len(array)), column]
+    def _inwards(self, array: Array, side: int, count: int) -> Array:
+        """The entries at the last node kept on one side and at those before it, a row for each."""
+        steps = np.arange(count)[:, None] * (-1 if side else 1)
+        column = np.clip(self.edges[side] + steps, 0, self.rule.size - 1)
+        return array[column] if array.ndim == 1 else array[np.arange(len(array)), column]
 
-    def _extrapolate(self, side: int) -> None:
+    def _extrapolate(self, side: int, judge: bool) -> None:
         """Terms that shrink go on shrinking at least geometrically."""
-        last, earlier = (self._inwards(self.ceiling, side, steps) for steps in (0, 1))
-        ratio = np.exp(last - earlier + 2 * np.fmin(self._inwards(self.blur, side, 1), 0.01))
+        (last, earlier), blur = (
+            self._inwards(self.ceiling, side, 2),
+            self._inwards(self.blur, side, 2),
+        )
+        ratio = np.exp(last - earlier + 2 * np.fmin(blur[1], 0.01))
         tail = np.where(ratio < 1, 2 * np.exp(last - self.scale) * ratio / (1 - ratio), np.inf)
         self.tails[side] = np.where(self.open[side] & (last != -np.inf), tail, 0.0)
-        if self.open[side].any() and self.sign.dtype.kind != "c":
+        if judge and self.sign.dtype.kind != "c":
             diverges = self.open[side] & self._diverges(side)
-            self.special += np.where(diverges, self._inwards(self.sign, side, 0) * np.inf, 0.0)
+            self.special += np.where(diverges, self._inwards(self.sign, side, 1)[0] * np.inf, 0.0)
 
     def _diverges(self, side: int) -> Array:
         """Far out the integrand in u is c u^a exp(b u). It diverges if b > 0, or b = 0, a >= -1."""
-        shape, picks = self.level.shape, (0, 2, 4)
-        u, height, blur, sign = (
-            np.stack([self._inwards(np.broadcast_to(array, shape), side, k) for k in picks])
-            for array in (abs(self.rule.u), self.level - self.rule.log_step, self.blur, self.sign)
-        )
+        heights = self._inwards(self.level - self.rule.log_step, side, _STEADY // 2)
+        signs = self._inwards(self.sign, side, _STEADY)
+        u, blur = (self._inwards(array, side, 5)[::2] for array in (abs(self.rule.u), self.blur))
+        # Very far out, the log of the distance itself is what a factor such as log(x) goes by.
+        u = np.where(u[0] > 1000, self._inwards(abs(self.nodes.log_distance), side, 5)[::2], u)
+        height = heights[:5:2]
         du, dlog, rise = u[:2] - u[1:], np.log(u[:2] / u[1:]), height[:2] - height[1:]
         determinant = du[0] * dlog[1] - du[1] * dlog[0]
         b = (rise[0] * dlog[1] - rise[1] * dlog[0]) / determinant
@@ -121,9 +125,10 @@ class Assessment:
         doubt = 4 * (blur + 4 * EPS * (abs(height) + u)).max(axis=0) / abs(determinant)
         b_doubt, a_doubt = doubt * dlog[0], doubt * du[0]
         level = (abs(b) <= b_doubt) & (b_doubt < 1e-6) & (a_doubt < 1e-2) & (a >= -1 - a_doubt)
-        grows = (b > b_doubt) & (rise > 0).all(axis=0)
+        grows = (b > b_doubt) & (heights[:-1] > heights[1:]).all(axis=0)
+        far = (u[0] > 18) | ((u[0] > 6) & (rise[1] > 1e5))
         outer = (self.edges[side] > self.rule.size // 2) == bool(side)
-        return (level | grows) & outer & (u[0] > 18) & (sign == sign[0]).all(axis=0)
+        return (level | grows) & far & outer & (signs == signs[0]).all(axis=0)
 
     def _note_infinities(self, values: Ball) -> None:
         """A value that is surely infinite or undefined over a stretch makes the integral so."""
@@ -138,10 +143,14 @@ class Assessment:
         return self.noise + self.tails.sum(axis=0)
 
     def cuts(self) -> Array:
-        """Three places in each cell that span its roughest stretch, or its hidden peak."""
-        rough = abs(np.diff(self.terms, 6, axis=1)).cumsum(axis=1)
+        """Places in each cell that span its roughest stretch, or its hidden peak."""
+        rough = abs(np.diff(self.terms, _ORDER, axis=1)).cumsum(axis=1)
         shares = rough[:, -1:, None] * np.array([0.1, 0.5, 0.9])
-        columns = (rough[:, :, None] < shares).sum(axis=1) + 3
+        columns = (rough[:, :, None] < shares).sum(axis=1) + _ORDER // 2
         peak = self.peaks.argmax(axis=1)[:, None] + np.arange(3)
         spiked = self.peaks.max(axis=1) > self.scale + np.log(self.roughness)
-        return np.take_along_axis(self.nodes.x, np.where(spiked[:, None], peak, columns), axis=1)
+        cuts = np.take_along_axis(self.nodes.x, np.where(spiked[:, None], peak, columns), axis=1)
+        # A cell that spans many orders of magnitude is also halved on a logarithmic scale.
+        _, lo, hi = self.nodes.cells
+        middle = np.where(abs(np.log(hi / lo)) > 12, lo * np.sqrt(hi / lo), np.nan)
+        return np.column_stack([cuts, middle])

@@ -60,10 +60,11 @@ class Ball:
         """The values and their errors as plain floats, which may overflow."""
         if self.scale is None:
             return self.mid, self.radius
-        factor, size = np.exp(self.scale), abs(self.mid)
-        relative = (size + self.radius) * np.expm1(self.drift) + self.radius
-        underflow = (self.scale < -700) * (size + self.radius) * 1e-304
-        error = (relative + (self.scale != 0) * 2 * EPS * size) * factor + underflow
+        size = abs(self.mid) + self.radius
+        scale = self.scale if size.all() else np.where(size == 0, 0.0, self.scale)[()]
+        factor, growth = np.exp(scale), -np.expm1(-self.drift) * np.exp(scale + self.drift)
+        error = size * (growth + (scale != 0) * 2 * EPS * factor) + self.radius * factor
+        error = error + (scale < -700) * (size + 1) * 5e-324  # what underflow loses
         if self.extended:
             error = np.where(self.is_special(), 0.0, error)
         return self.mid * factor, error
@@ -282,7 +283,8 @@ def floor(a: Ball) -> Ball:
     nearest, whole = nearest_whole(value, error)
     radius = np.where(whole, 0.0, np.floor(value + error) - np.floor(value - error))
     result = Ball(np.where(whole, nearest, np.floor(value))[()], radius[()], whole=True)
-    return patched(abs(value) > 2.0**52, Ball(a.mid, a.radius + EPS, a.scale, a.drift), result)
+    large = Ball(a.mid, a.radius + EPS * abs(a.mid), a.scale, a.drift, whole=True)
+    return patched(abs(value) > 2.0**52, large, result)
 
 
 def blurred(a: Ball, by: Ball) -> Ball:

@@ -18,7 +18,7 @@ from symprob.numeric.scopes import Scope
 from symprob.numeric.terms import Term, add, number
 from symprob.results.errors import NoMethodError
 
-_HALVINGS = 9  # of a derivative's step
+_HALVINGS = 11  # of a derivative's step
 _DOUBLINGS = 15  # towards a limit, in floats
 _DIGITS = (10, 20, 40, 80, 160, 320, 640)  # of closeness to a limit, at high precision
 _ONE_ROW = np.zeros(1, int)
@@ -109,7 +109,7 @@ def derivative(scope: Scope, t: Term) -> Ball:
     """Central differences at halving steps, extrapolated in their square. Unknown at a kink."""
     scope.used.add("differentiation")
     body, at, order = t.args[0], scope.floats(t.args[1])[:, None, None], int(t.args[2].data)
-    step = np.where(at == 0, 1.0, np.minimum(abs(at), 4.0)) / (2 * order + 2)
+    step = np.clip(abs(at), 0.25, 4.0) / (2 * order + 2)
     step = 2.0 ** np.floor(np.log2(step)) / 2.0 ** np.arange(_HALVINGS)[:, None]
     grid = at + step / 2 * np.arange(-order - 1, order + 2)
     flat = grid.reshape(scope.size, -1)

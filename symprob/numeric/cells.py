@@ -83,7 +83,7 @@ class Rule:
 
 @cache
 def rule_for(dimensions: int) -> Rule:
-    return Rule(*{1: (1 / 20, 12), 2: (1 / 10, 5.6)}.get(dimensions, (1 / 6, 4.7)))
+    return Rule(*{1: (1 / 20, 12), 2: (1 / 12, 5.3)}.get(dimensions, (1 / 6, 4.7)))
 
 
 class Nodes:
@@ -93,7 +93,7 @@ class Nodes:
         lo, hi = cells.lo[:, None], cells.hi[:, None]
         finite, backwards = np.isfinite(hi - lo), np.isinf(lo)
         start = np.where(backwards, hi, lo)
-        log_unit = np.log(np.where(finite, hi - lo, np.maximum(1.0, abs(start) / 64)))
+        log_unit = np.log(np.where(finite, hi - lo, np.maximum(2.7, abs(start) / 64)))
         self.cells, self.finite = cells, finite[:, 0]
         if finite.any():
             steep = 2 * abs(u)

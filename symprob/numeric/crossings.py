@@ -84,7 +84,7 @@ def narrowed(scope: Scope, t: Term, x: Term, rows: Array, grid: Array, found: Br
     lo, hi = np.minimum(a, b)[source], np.maximum(a, b)[source]
     guess, done = np.full(len(source), 0.5), [Zeros(source[:0], lo[:0], hi[:0])]
     for _ in range(_MOST_ROUNDS):
-        if not len(source):
+        if not 0 < len(source) <= 8 * len(found.line):  # the term may oscillate without end
             break
         even = np.broadcast_to(_EVEN, (len(source), len(_EVEN)))
         share = np.sort(np.clip(np.hstack([even, guess[:, None] + _AROUND]), 0, 1), axis=1)

@@ -36,6 +36,10 @@ class Landmarks(NamedTuple):
     margins: tuple[Term, ...]  # the form changes at their zeros, which must be searched for
     stairs: tuple[Term, ...]  # the form changes wherever one of these is an integer
 
+    @property
+    def searched(self) -> tuple[Term, ...]:
+        return self.margins + self.stairs
+
 
 @noted
 def landmarks(body: Term, x: Term) -> Landmarks:
@@ -116,7 +120,8 @@ def waves(body: Term, x: Term) -> tuple[tuple[Term, ...], Term] | None:
 
     None if a wave's phase is not linear.
     """
-    frequencies, crests = [], {}
+    frequencies: list[Term] = []
+    crests = {}
     for part in subterms(body, x):
         if part.op in ("sin", "cos"):
             phase, crests[part] = part.args[0], ONE
@@ -141,7 +146,7 @@ def _crested(t: Term, crests: dict[Term, Term]) -> Term:
     """About as large as the term gets nearby: waves cannot cancel in it, nor switch it off."""
     if t in crests:
         return crests[t]
-    if crests.keys().isdisjoint(_parts(t)):
+    if crests.keys().isdisjoint(terms.parts_of(t)):
         return t
     if t.op in terms.CONDITIONS:
         return ONE
@@ -149,8 +154,3 @@ def _crested(t: Term, crests: dict[Term, Term]) -> Term:
     if t.op in ("add", "cases"):
         return add(*(term("abs", arg) for arg in args[t.op == "cases" :]))
     return term(t.op, *args, data=t.data)
-
-
-@noted
-def _parts(t: Term) -> frozenset[Term]:
-    return frozenset(t.args).union(*map(_parts, t.args))

@@ -76,7 +76,7 @@ class Lowering(Translator):
         """The joint law of all that the quantity mentions, weighed by its condition."""
         laws = self.model.ancestry([*q.operands[: q.subjects], *q.given])
         found = self.measure.cases(laws, self.parameters(bound))
-        for item in (part for item in q.given if not is_event(item) for part in components(item)):
+        for item in (part for each in q.given if not is_event(each) for part in components(each)):
             found = self._pinned(found, item, self(item, bound))
         for event in conjuncts(q.events):
             if isinstance(event, Eq):

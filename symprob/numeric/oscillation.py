@@ -32,8 +32,7 @@ def without_wavy_tails(scope: Scope, t: Term, cells: Cells, tally: Tally) -> Cel
     tails = np.nonzero(np.isinf(cells.hi - cells.lo))[0]
     if not (found and found[0]) or len(tails) > _MOST_TAILS:
         return cells
-    marks = landmarks(t.args[0], t.data)
-    if marks.stairs or marks.margins:
+    if landmarks(t.args[0], t.data).searched:
         return cells
     remaining = np.ones(len(cells.row), bool)
     for place in tails:
@@ -48,7 +47,7 @@ def enter_tail(scope: Scope, t: Term, cell: Cells, tally: Tally) -> bool:
         return False
     frequencies = places(scope, found[0])[cell.row[0]]
     slowest, fastest = _extreme_frequencies(frequencies, discrete)
-    length = max(_RADIANS / slowest, 64.0 * discrete)
+    length = max(_RADIANS / slowest, 256.0 * discrete)
     if not (
         0 < length * fastest < _MOST_RADIANS and _dies_slowly(scope, t, found[1], cell, length)
     ):
@@ -66,7 +65,7 @@ def enter_tail(scope: Scope, t: Term, cell: Cells, tally: Tally) -> bool:
     value, error = values[1], 4 * abs(values[1] - values[0]) + errors.sum()
     if error > 8 * errors.sum():
         lengths = length * 2.0 ** np.arange(_DOUBLINGS)
-        value, error = extrapolated(*tapered(lengths[lengths * fastest < 8 * _MOST_RADIANS]))
+        value, error = extrapolated(*tapered(lengths[lengths * fastest < 3 * _MOST_RADIANS]))
     tally.add(cell.row, np.array([value]), np.array([error]), np.zeros(1))
     return True
 

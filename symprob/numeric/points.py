@@ -339,4 +339,7 @@ def _fraction_within(
         signed = (-step, step) if negative else (step, -step)
         inside = [value for value in signed if lo + room < value < hi - room]
         target = inside[0] if inside else lo + step if abs(lo) < abs(hi) else hi - step
+        end = lo if negative else hi
+        if lo < 0 < hi and (target < 0) != negative and 0.4 < abs(end) < math.inf:
+            target, room = end * rng.uniform(0.3, 0.55), abs(end) / 5
     return _rounded(target, room * 0.7, prime)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from symprob.numeric import crossings, oscillation, terms
@@ -10,13 +12,13 @@ from symprob.numeric.balls import EPS, Ball
 from symprob.numeric.cells import Cells, Nodes, Rule, Tally, first_cells, places, rule_for
 from symprob.numeric.functions import Array
 from symprob.numeric.landmarks import landmarks
-from symprob.numeric.repair import repaired
+from symprob.numeric.repair import Repairer
 from symprob.numeric.scopes import MOST_NODES, Scope
 from symprob.numeric.terms import Term, noted
 from symprob.results.errors import NoMethodError
 
 # By the number of dimensions. The true errors are usually far smaller.
-TOLERANCE = {1: 1e-11, 2: 1e-8, 3: 1e-4}
+TOLERANCE = {1: 1e-11, 2: 2e-7, 3: 1e-4}
 _ROUNDS = {1: 24, 2: 10, 3: 4}
 _MOST_CELLS = 600  # for one row
 _FEW_SWITCHES = 12
@@ -46,6 +48,11 @@ def weigh(inner: Scope, body: Term, log_weight: Array) -> None:
         importance = importance + inner.outer.flat(inner.outer.importance)[inner.rows, None]
     if inner.outer.importance is not None or inner.outer.size == 1:
         inner.importance = np.where(np.isnan(importance), -np.inf, importance)
+
+
+def _tails_can_be_judged(inner: Scope) -> bool:
+    """Not if the inner integrals may fail before a known factor, which dies fast, takes over."""
+    return inner.importance is None or not (inner.importance < -1e4).any()
 
 
 def limits(scope: Scope, t: Term, tally: Tally) -> tuple[Array, Array, Array]:
@@ -86,33 +93,41 @@ class Quadrature:
             cells = self._advance(cells, room=most if remaining else 0)
         return self.tally.total()
 
+    @cached_property
+    def repairer(self) -> Repairer:
+        exact = (*self.t.args[1:3], *self.marks.breaks, *self.marks.centres)
+        return Repairer(self.scope, self.t, exact, bool(self.marks.searched))
+
     def _advance(self, cells: Cells, room: int) -> Cells:
         """Enter the cells that have converged in the tally, and split the others."""
         nodes = Nodes(cells, self.rule.u)
         inner = nodes.scope(self.scope, self.x)
         inner.depth += 1
         weigh(inner, self.body, nodes.log_slope + self.rule.log_step)
-        values = inner.value(self.body)
-        seen = Assessment(values, nodes, self.rule)
+        largest, judge = self.tally.largest[cells.row], _tails_can_be_judged(inner)
+        seen = Assessment(inner.value(self.body), nodes, self.rule, largest, judge)
         # A hidden peak or a divergent tail says nothing of the size of the integral.
         size = np.where(seen.special == 0, seen.reference, -np.inf)
         allowed = self.tally.allowance(cells.row, size)
         switches, jumps = self._switches(inner, seen, allowed)
-        switching = np.isfinite(switches).any(axis=1)
+        switching: Array = np.isfinite(switches).sum(axis=1) > 0
         spoilt = ~(np.log(seen.floor) + seen.scale <= allowed + _REPAIR_PAST) & (seen.special == 0)
         spoilt &= ~switching & ~(seen.roughness > 100 * seen.floor)
-        if spoilt.any() and self.scope.exact is not None and self.body.is_formula:
-            exact = (*self.t.args[1:3], *self.marks.breaks, *self.marks.centres)
-            values = repaired(self.scope, self.t, exact, values, seen, spoilt, allowed)
-            seen = Assessment(values, nodes, self.rule)
+        if spoilt.any() and self.scope.exact is not None and self.dimensions == 1:
+            mended = self.repairer.values(inner, seen, spoilt, allowed)
+            seen = Assessment(mended, nodes, self.rule, largest, judge)
 
         floor, peak = seen.floor, seen.peaks.max(axis=1)
         rough = np.log(seen.roughness) + seen.scale > allowed
         rough &= seen.roughness > 4 * np.where(np.isinf(floor), 0.0, floor)
-        open_ = ((rough | (peak > allowed)) & (seen.special == 0)) | switching
+        curable = (seen.special == 0) & np.isfinite(seen.tails).all(axis=0)
+        open_ = ((rough | (peak > allowed)) & curable) | switching
         open_ &= np.isfinite(seen.size) | switching
         split = open_ if 4 * open_.sum() <= room else np.zeros_like(open_)
-        error = seen.roughness + floor + jumps + np.exp(peak - seen.scale) + open_ * seen.size
+        error = seen.roughness + floor + np.exp(peak - seen.scale) + open_ * seen.size
+        if not self.settled or self.marks.searched:  # the ends are rounded
+            shift = EPS * (abs(cells.lo) + abs(cells.hi)) / (cells.hi - cells.lo)
+            error = error + np.where(nodes.finite, shift * seen.size, 0.0)
         if (self.end_error > 0).any():
             error = error + self._from_unsure_limits(seen)
         special = ~split & (seen.special != 0)
@@ -120,6 +135,10 @@ class Quadrature:
             self.tally.add_special(cells.row[special], seen.special[special])
         done = ~split & ~special
         self.tally.add(cells.row[done], seen.value[done], error[done], seen.scale[done])
+        if (passed := done & (jumps != -np.inf)).any():
+            self.tally.add(
+                cells.row[passed], 0 * cells.row[passed], np.ones(passed.sum()), jumps[passed]
+            )
         self.settled.append(cells.only(done))
         if not split.any():
             return cells.only(split)
@@ -141,29 +160,47 @@ class Quadrature:
         return np.where(near, 2 * share * abs(seen.terms), 0.0).sum(axis=1)
 
     def _switches(self, inner: Scope, seen: Assessment, allowed: Array) -> tuple[Array, Array]:
-        """The places in each cell where the form changes, and the error from those passed over."""
-        count = len(allowed)
-        lines, found, jumps = [np.zeros(0, int)], [np.zeros(0)], np.zeros(count)
-        searches = [(t, crossings.sign_changes) for t in self.marks.margins]
-        for t, search in (*searches, *((t, crossings.steps) for t in self.marks.stairs)):
+        """The places in each cell where the form changes, and the log error from the others."""
+        count, (row, lo, hi) = len(allowed), seen.nodes.cells
+        lines, found, jumps = [], [], np.full(count, -np.inf)
+        for t in self.marks.searched:
+            stair = t in self.marks.stairs
+            search = crossings.steps if stair else crossings.sign_changes
             brackets = search(inner.value(t), inner.shape)
             if not len(brackets.line):
                 continue
-            x, (row, lo, hi), line = seen.nodes.x, seen.nodes.cells, brackets.line
+            x, line = seen.nodes.x, brackets.line
+            stake = self._at_stake(inner, seen, t, brackets)
             ends = np.stack([x[line, brackets.left], x[line, brackets.right]])
             clear = np.minimum(abs(ends - lo[line]), abs(ends - hi[line])) > 64 * EPS * abs(ends)
-            around = np.clip(brackets.left[:, None] + np.arange(-3, 5), 0, self.rule.size - 1)
-            weight = abs(seen.terms[line[:, None], around]).max(axis=1)
-            matters = ~(np.log(weight) + seen.scale[line] < allowed[line] - 3)
-            matters |= np.bincount(line)[line] <= _FEW_SWITCHES * (t not in self.marks.stairs)
-            matters &= clear.any(axis=0)
-            jumps += np.bincount(line, weight, count)
-            zeros = crossings.narrowed(self.scope, t, self.x, row, x, brackets.only(matters))
-            line, at = line[matters][zeros.source], zeros.middle
+            few = np.bincount(line)[line] <= _FEW_SWITCHES * (not stair)
+            matters = (few | (stake >= allowed[line] - 3)) & clear.any(axis=0)
+            order = np.lexsort((-np.where(matters, stake, -np.inf), ~matters, line))
+            rank = np.arange(len(line)) - np.searchsorted(line[order], line[order])
+            chosen = order[matters[order] & (rank < 2 * _FEW_SWITCHES)]
+            zeros = crossings.narrowed(self.scope, t, self.x, row, x, brackets.only(chosen))
+            # A dip that was searched, and does not reach zero, changes nothing.
+            stake[np.setdiff1d(chosen, chosen[zeros.source])] = -np.inf
+            np.logaddexp.at(jumps, line, stake)
+            line, at = line[chosen][zeros.source], zeros.middle
             slack = zeros.hi - zeros.lo + 64 * EPS * abs(at)
             within = (at - slack > lo[line]) & (at + slack < hi[line])
             lines.append(line[within])
             found.append(at[within])
-        if len(lines) == 1:
+        if not lines:
             return np.empty((count, 0)), jumps
         return crossings.as_table(np.concatenate(lines), np.concatenate(found), count), jumps
+
+    def _at_stake(
+        self, inner: Scope, seen: Assessment, switch: Term, brackets: crossings.Brackets
+    ) -> Array:
+        """The log of the terms near each bracket; where they vanish, of their other factors."""
+        columns = np.clip(brackets.left[:, None] + np.arange(-3, 5), 0, self.rule.size - 1)
+        around = brackets.line[:, None], columns
+        near = np.fmax.reduce(np.where(seen.kept, seen.level, -np.inf)[around], axis=1)
+        others = [
+            f for f in terms.factors(self.body) if switch not in landmarks(f, self.x).searched
+        ]
+        envelope = inner.value(terms.mul(*others)).level() + seen.log_weight
+        fallback = np.fmax.reduce(envelope[around], axis=1, initial=-np.inf)
+        return np.asarray(np.where(near > -np.inf, near, fallback))

@@ -66,7 +66,8 @@ def estimator(expr: Expr, model: Model) -> Callable[[Point], Estimate | None]:
                 lowered[key] = Lowering(model)(expr.xreplace(values), {})
             except NoMethodError:
                 return None
-        return (t := lowered[key]) and _estimate(t, point)
+        t = lowered[key]
+        return _estimate(t, point) if t else None
 
     return estimate
 

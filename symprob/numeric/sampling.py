@@ -72,10 +72,13 @@ class Sample:
         if not piece.family:
             return self._by_inversion(piece)
         family = piece.family
-        parameters = [
-            np.rint(self.of(value)).astype(int) if family.declared[name].integer else self.of(value)
-            for name, value in family.parameters.items()
-        ]
+        scope, parameters = self.scope(), []
+        for name, value in family.parameters.items():
+            numbers = scope.value(self.lowering(value, {})).floats()[0]
+            numbers = scope.flat(numbers) if numbers.ndim else numbers
+            parameters.append(
+                np.rint(numbers).astype(int) if family.declared[name].integer else numbers
+            )
         try:
             return np.asarray(family.sample(self.rng, self.size, *parameters), float)
         except ValueError as error:  # NumPy's samplers refuse some extreme parameters

@@ -110,35 +110,43 @@ def _function(scope: Scope, t: Term) -> Ball:
 
 
 @noted
-def _as_expm1(t: Term) -> Term | None:
-    """c*exp(u) - c in a form that keeps its digits."""
+def _as_complement(t: Term) -> Term | None:
+    """c - c*exp(u), c - c*Phi(u) or c - c*erf(u), in a form that keeps its digits."""
     for constant, other in (t.args, t.args[::-1]) if len(t.args) == 2 else ():
         last = terms.factors(other)[-1]
-        if constant.op == "number" and last.op == "exp":
-            factor = terms.neg(constant)
-            if other is terms.mul(factor, last):
-                return terms.mul(factor, terms.term("expm1", *last.args))
+        paired = constant.op == "number" and last.op in _COMPLEMENTS
+        if paired and other is terms.mul(terms.neg(constant), last):
+            return terms.mul(constant, _COMPLEMENTS[last.op](last.args[0]))
     return None
+
+
+_COMPLEMENTS: dict[str, Callable[[Term], Term]] = {
+    "exp": lambda u: terms.neg(terms.term("expm1", u)),
+    "Phi": lambda u: terms.term("Phi", terms.neg(u)),
+    "erf": lambda u: terms.term("erfc", u),
+}
 
 
 def _add(scope: Scope, t: Term) -> Ball:
     if scope.anchored and len(line := terms.polynomial(t, scope.anchored[0])) == 2:
-        return _line_from_anchor(scope, *line)
-    if stable := _as_expm1(t):
+        intercept, slope = map(scope.value, line)
+        if not (intercept.extended or slope.extended):
+            return _line_from_anchor(intercept, slope, *scope.anchored[1:])
+    if stable := _as_complement(t):
         return scope.value(stable)
     return reduce(balls.add, [scope.value(arg) for arg in _constants_first(t, scope)])
 
 
-def _line_from_anchor(scope: Scope, intercept: Term, slope: Term) -> Ball:
+def _line_from_anchor(intercept: Ball, slope: Ball, anchor: Array, offset: Ball) -> Ball:
     """A line that vanishes at the end of a cell keeps every digit near that end."""
-    assert scope.anchored
-    _, anchor, offset = scope.anchored
-    (c, c_error), (m, m_error) = scope.value(intercept).floats(), scope.value(slope).floats()
-    rise = m * anchor
-    at_anchor, error = rise + c, c_error + m_error * abs(anchor) + EPS * (abs(rise) + abs(c))
-    apart = (abs(at_anchor) > 8 * EPS * abs(c)) | (error > 1e-13 * abs(c))
-    if slope is not terms.ONE:
-        offset = balls.mul(scope.value(slope), offset)
+    (c, c_error), (m, m_error) = intercept.floats(), slope.floats()
+    unit = not m.ndim and abs(m) == 1 and not m_error
+    at_anchor = m * anchor + c
+    error = c_error + EPS * abs(at_anchor)
+    if not unit:
+        error = error + (m_error + EPS * abs(m)) * abs(anchor)
+    apart = ~((abs(at_anchor) <= 8 * EPS * abs(c)) & (error <= 1e-13 * abs(c)) & (error < np.inf))
+    offset = offset.with_mid(m * offset.mid) if unit else balls.mul(slope, offset)
     return balls.add(Ball(at_anchor * apart, error * apart), offset) if apart.any() else offset
 
 

@@ -165,7 +165,9 @@ def _summits(q: Array, low: Array, high: Array, discrete: bool) -> list[tuple[in
     peak = (low > -np.inf) & (low >= sides.max(axis=0))
     spacing = np.diff(q, prepend=-np.inf, append=np.inf)
     pole = (np.minimum(spacing[1:], spacing[:-1]) < 1e-11) & (drop > 0.01) & (low > 0)
-    hidden = peak & ((high + drop >= low.max()) | pole)
+    if not discrete and (peak & pole).any() and np.ptp(q[peak & pole]) > 1e-6:
+        return []  # the density grows without bound at two places
+    hidden = peak & (high + drop >= low.max())
     if discrete:
         hidden &= np.maximum(spacing[1:], spacing[:-1]) > 1
     suspect = np.pad((high >= low.max()) | hidden, 1).astype(int)

@@ -25,7 +25,7 @@ from symprob.numeric.formulas import as_values
 from symprob.numeric.functions import Array
 from symprob.numeric.lowering import Lowering
 from symprob.numeric.methods import METHODS
-from symprob.numeric.route import orders_in
+from symprob.numeric.route import estimator, orders_in
 from symprob.numeric.sampling import Sample
 from symprob.numeric.scopes import Scope
 from symprob.numeric.terms import Term, mul
@@ -129,7 +129,8 @@ class _Plan(Lowering):
 
 class _Run:
     def __init__(self, plan: _Plan, point: Point, draws: int, seed: int) -> None:
-        self.plan, self.point, self.tail_index = plan, as_values(point), math.inf
+        self.plan, self.given, self.point = plan, point, as_values(point)
+        self.tail_index = math.inf
         rng = np.random.default_rng(seed)
         self.samples: dict[Clamps, Sample] = {}
         for statistic in plan.statistics:
@@ -182,7 +183,16 @@ class _Run:
         spread = abs(body[counted] - np.median(body[counted].real)) * weight[counted]
         if np.count_nonzero(spread) < _FEWEST_HITS and statistic.body.op != "number":
             raise NoMethodError("too few draws differ from the rest")
-        self.tail_index = min(self.tail_index, _tail_index(spread[spread > 0]))
+        index = _tail_index(spread[spread > 0])
+        if index < 2 and not self._has_its_variance(statistic.quantity, body, weight):
+            self.tail_index = min(self.tail_index, index)
+
+    def _has_its_variance(self, q: Quantity, body: Array, weight: Array) -> bool:
+        """A high power of a light tail looks heavy. Then the draws show the true mean square."""
+        square = Expectation(sympy.Abs(q.subject, evaluate=False) ** 2, given=q.given)
+        exact = estimator(square, self.plan.model)(self.given)
+        seen = (abs(body) ** 2 * weight).sum() / weight.sum()
+        return bool(exact and abs(exact.value) < 2 * seen)
 
 
 def _quantiles(body: Array, weight: Array, level: Array) -> Array:

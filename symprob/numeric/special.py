@@ -73,7 +73,8 @@ def _elementwise(precise: Callable[..., Any]) -> Callable[..., Any]:
 def _gamma(a: Ball, inverse: bool = False) -> Ball:
     """Gamma, or its reciprocal, which is 0 at the poles."""
     x, error = a.floats()
-    sign, pole, gap, usable = np.float64(1), np.False_, x, (x > 0) & (x < 1e300)
+    sign: Any = np.float64(1)
+    pole, gap, usable = np.False_, x, (x > 0) & (x < 1e300)
     if not usable.all():
         nearest, whole = balls.nearest_whole(x, error)
         pole = whole & (nearest <= 0) & ~(a.mid > a.radius)

@@ -62,6 +62,15 @@ def _as_integral(t: Term, ends: tuple[bool, bool]) -> Term:
     return add(*parts, term("integral", smooth, _FIRST, _LAST, data=x))
 
 
+def _of_magnitudes(t: Term) -> Term:
+    """The sum of the terms' magnitudes, with the sign taken off the base of each power."""
+    sizes = (
+        terms.power(term("abs", f.args[0]), f.args[1]) if f.op == "pow" else term("abs", f)
+        for f in terms.factors(t.args[0])
+    )
+    return term("sum", mul(*sizes), *t.args[1:3], data=t.data)
+
+
 class _Summation:
     """Its cells hold their ends, which are integers."""
 
@@ -170,12 +179,12 @@ class _Summation:
         which = np.nonzero(last >= 0)[0]
         direction = np.where(np.isinf(cells.lo[which]), -1.0, 1.0)
         near, far = grid[which, first[which]] + direction, grid[which, last[which] + 1]
-        far = np.where(endless[which] & (abs(far) > 2.0**52), direction * np.inf, far)
+        narrow = (last - first < 4)[which]
+        onwards = (abs(far) > 2.0**52) | (~narrow & (abs(far - near) > _MOST_WAVY))
+        far = np.where(endless[which] & onwards, direction * np.inf, far)
+        near = np.where(abs(near) > 2.0**52, grid[which, 0] + direction, near)
         stretches = Cells(cells.row[which], np.minimum(near, far), np.maximum(near, far))
-        if (abs(near) > 2.0**52).any():  # the integral looks at all of it
-            near = np.where(abs(near) > 2.0**52, grid[which, 0] + direction, near)
-            stretches = Cells(stretches.row, np.minimum(near, far), np.maximum(near, far))
-        return self._continued(stretches, narrow=(last - first < 4)[which])
+        return self._continued(stretches, narrow)
 
     def _continued(self, cells: Cells, narrow: Array) -> Cells:
         """Cut short stretches into blocks, look closer at narrow peaks, and integrate the rest."""
@@ -191,21 +200,27 @@ class _Summation:
         return joined([_blocks(cells.only(direct)), cells.only(closer)])
 
     def _enter_long(self, cells: Cells, wavy: bool) -> None:
-        alternates = np.zeros(len(cells.row), bool)
-        if not wavy:
-            pair = np.where(np.isinf(cells.lo), cells.hi - 1, cells.lo)[:, None] + np.arange(2)
-            signs = np.broadcast_to(self._at(cells.row, pair).value(self.body).sign(), pair.shape)
-            alternates = (signs[:, 0] * signs[:, 1]).real < 0
+        pair = np.where(np.isinf(cells.lo), cells.hi - 1, cells.lo)[:, None] + np.arange(2)
+        signs = np.broadcast_to(self._at(cells.row, pair).value(self.body).sign(), pair.shape)
+        alternates = (signs[:, 0] * signs[:, 1]).real < 0
         for place in np.nonzero(alternates | wavy)[0]:
-            cell = cells.only(np.array([place]))
-            usable = self.scope.size == 1 and np.isinf(cell.hi - cell.lo).all()
-            if not (usable and oscillation.enter_tail(self.scope, self.t, cell, self.tally)):
-                self.tally.add_unknown(cell.row)
+            self._enter_wavy(cells.only(np.array([place])), alternates[place])
         for ends in ((True, True), (True, False), (False, True)):
             kind = (np.isfinite(cells.lo) == ends[0]) & (np.isfinite(cells.hi) == ends[1])
             some = cells.only(kind & ~alternates & (not wavy))
             if len(some.row):
                 self.tally.add_ball(some.row, self._integrated(some, ends))
+
+    def _enter_wavy(self, cell: Cells, alternates: bool) -> None:
+        if self.scope.size == 1 and np.isinf(cell.hi - cell.lo).all():
+            if oscillation.enter_tail(self.scope, self.t, cell, self.tally):
+                return
+            if alternates and len(self.t.args) > 3:  # an expectation with two infinite parts
+                sizes = self.scope.value(_of_magnitudes(self.t))
+                if sizes.is_special().all():
+                    self.tally.add_special(cell.row, np.array([np.nan]))
+                    return
+        self.tally.add_unknown(cell.row)
 
     def _integrated(self, cells: Cells, ends: tuple[bool, bool]) -> Ball:
         form = _as_integral(self.t, ends)

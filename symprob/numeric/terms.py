@@ -87,7 +87,8 @@ def is_variable(t: Term) -> bool:
     return isinstance(t.data, Bound)
 
 
-ZERO, ONE, TWO, MINUS_ONE, HALF = map(number, (0, 1, 2, -1, Fraction(1, 2)))
+ZERO, ONE, TWO, MINUS_ONE = map(number, (0, 1, 2, -1))
+HALF = number(Fraction(1, 2))
 INFINITY, MINUS_INFINITY, NAN, PI, IMAGINARY = map(constant, ("inf", "ninf", "nan", "pi", "j"))
 _EXTENDED = (INFINITY, MINUS_INFINITY, NAN)
 
@@ -253,6 +254,11 @@ def subterms(t: Term, x: Term) -> Iterator[Term]:
             yield node
             waiting += [arg for arg in dict.fromkeys(node.args) if arg not in seen]
             seen.update(node.args)
+
+
+@noted
+def parts_of(t: Term) -> frozenset[Term]:
+    return frozenset([t]).union(*map(parts_of, t.args))
 
 
 @noted

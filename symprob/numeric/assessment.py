@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from symprob.numeric.balls import EPS, Ball
+from symprob.numeric.balls import EPS, VANISHING, Ball
 from symprob.numeric.cells import Nodes, Rule
 from symprob.numeric.functions import Array
 
@@ -75,11 +75,14 @@ class Assessment:
             basis = np.maximum(np.where(np.isfinite(basis), basis, rough), -1e308)
         small = ceiling < (basis - NEGLIGIBLE - 1e-9 * abs(basis))[:, None]
         small |= ~self.sharp & (ceiling < largest[:, None] - NEGLIGIBLE)
+        small |= ceiling < VANISHING / 2
         vanished = ceiling == -np.inf
         if vanished.any():  # this close to an end, a zero may only be a rounded comparison
             close = self.nodes.log_distance < np.log(1e-11 * abs(self.nodes.anchor))
             small = np.where(vanished, ~close | self.rule.central, small)
-        big = self.sharp & ~small
+        # A central node that might be large is never dropped, however rough its value.
+        weighty = (self.blur < 1) | (ceiling > self.reference[:, None] - 15)
+        big = (self.sharp | (self.rule.central & weighty & (ceiling < np.inf))) & ~small
         some, index = big.any(axis=1), np.arange(size)
         edge = self.rule.central.argmax()  # with no sharp node, the central ones are all kept
         first = np.where(some, big.argmax(axis=1), edge)
@@ -90,6 +93,8 @@ class Assessment:
         start, stop = np.where(self.open[0], first, before), np.where(self.open[1], last, after)
         self.edges = start, stop
         self.kept = (index >= start[:, None]) & (index <= stop[:, None])
+        faded = (index < before[:, None]) | (index > after[:, None])
+        self.kept |= faded & (self.blur < 1) & ~small
 
     def _inwards(self, array: Array, side: int, count: int) -> Array:
         """The entries at the last node kept on one side and at those before it, a row for each."""

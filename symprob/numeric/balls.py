@@ -15,6 +15,7 @@ import numpy as np
 EPS = 2.0**-52
 PLAIN_RANGE = 40.0  # a number whose logarithm is within this needs no scale
 _NOUGHT, _UNIT = np.float64(0), np.float64(1)
+VANISHING = -1e300  # stands for any scale too far down for a float
 _NO_SCALE = -1e308  # of an exact zero, in a sum
 
 
@@ -231,6 +232,9 @@ def exp(a: Ball) -> Ball:
         result = Ball(np.exp(1j * value.imag), np.minimum(error + EPS, 2.0), value.real, error)
     else:
         result = Ball(_UNIT, _NOUGHT, value, error)
+        if (lost := value < VANISHING).any():
+            sure = lost & (a.radius < abs(a.mid) / 2) & (a.drift < 1)
+            result = select(sure, Ball(_NOUGHT, _UNIT, np.float64(VANISHING)), result)
     return extend(result, np.exp, a) if a.extended else result
 
 

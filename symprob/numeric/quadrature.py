@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from symprob.numeric import crossings, oscillation, terms
-from symprob.numeric.assessment import Assessment
+from symprob.numeric.assessment import NEGLIGIBLE, Assessment
 from symprob.numeric.balls import EPS, Ball
 from symprob.numeric.cells import Cells, Nodes, Rule, Tally, first_cells, places, rule_for
 from symprob.numeric.functions import Array
@@ -37,12 +37,18 @@ def integrate(scope: Scope, t: Term) -> Ball:
     return Quadrature(scope, t).run()
 
 
-def weigh(inner: Scope, body: Term, log_weight: Array) -> None:
+@noted
+def _nests(t: Term, x: Term) -> bool:
+    """Whether an integral, a sum or the like within a term must be done for each x."""
+    return any(isinstance(part.data, Term) for part in terms.subterms(t, x))
+
+
+def weigh(inner: Scope, body: Term, x: Term, log_weight: Array) -> None:
     """Tell the integrals and sums inside the body how much each node matters."""
-    if body.is_formula:
+    if not _nests(body, x):
         return
     assert inner.outer
-    known = [inner.value(factor).ceiling() for factor in terms.factors(body) if factor.is_formula]
+    known = [inner.value(f).ceiling() for f in terms.factors(body) if not _nests(f, x)]
     importance = log_weight + sum(known)
     if inner.outer.importance is not None:
         importance = importance + inner.outer.flat(inner.outer.importance)[inner.rows, None]
@@ -103,7 +109,7 @@ class Quadrature:
         nodes = Nodes(cells, self.rule.u)
         inner = nodes.scope(self.scope, self.x)
         inner.depth += 1
-        weigh(inner, self.body, nodes.log_slope + self.rule.log_step)
+        weigh(inner, self.body, self.x, nodes.log_slope + self.rule.log_step)
         largest, judge = self.tally.largest[cells.row], _tails_can_be_judged(inner)
         seen = Assessment(inner.value(self.body), nodes, self.rule, largest, judge)
         # A hidden peak or a divergent tail says nothing of the size of the integral.
@@ -174,7 +180,9 @@ class Quadrature:
             ends = np.stack([x[line, brackets.left], x[line, brackets.right]])
             clear = np.minimum(abs(ends - lo[line]), abs(ends - hi[line])) > 64 * EPS * abs(ends)
             few = np.bincount(line)[line] <= _FEW_SWITCHES * (not stair)
-            matters = (few | (stake >= allowed[line] - 3)) & clear.any(axis=0)
+            least = allowed - 3
+            np.fmax.at(least, line, stake - 2 * NEGLIGIBLE)
+            matters = (few | (stake >= least[line])) & clear.any(axis=0)
             order = np.lexsort((-np.where(matters, stake, -np.inf), ~matters, line))
             rank = np.arange(len(line)) - np.searchsorted(line[order], line[order])
             chosen = order[matters[order] & (rank < 2 * _FEW_SWITCHES)]

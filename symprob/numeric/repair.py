@@ -90,6 +90,7 @@ class Repairer:
                 self.formula, {**self.point, self.x: at}, 16, int(1.5 * abs(distance))
             )
         except NoMethodError:
+            self.budget -= _MOST_VALUES // 4
             return None
         if not (isinstance(value, mpmath.mpf) and mpmath.isfinite(value)):
             return None

@@ -123,7 +123,7 @@ class _Summation:
         inner = self._at(cells.row, grid)
         counted = np.arange(grid.shape[1]) < np.minimum(length, head)[:, None]
         gaps = np.diff(distance, axis=1, prepend=-1.0)
-        weigh(inner, self.body, np.log(gaps))
+        weigh(inner, self.body, self.k, np.log(gaps))
         values = inner.value(self.body)
         allowed = self.tally.allowance(cells.row, self._enter(cells.row, values, counted))
         if grid.shape[1] == head:

@@ -74,7 +74,14 @@ class Assessment:
             rough = np.where(self.rule.central & (ceiling < np.inf), ceiling, -np.inf).max(axis=1)
             basis = np.maximum(np.where(np.isfinite(basis), basis, rough), -1e308)
         small = ceiling < (basis - NEGLIGIBLE - 1e-9 * abs(basis))[:, None]
-        small |= ~self.sharp & (ceiling < largest[:, None] - NEGLIGIBLE)
+        row = self.nodes.cells.row
+        peers = np.full(
+            row.max() + 1, -np.inf
+        )  # the cells of one integral share their largest term
+        np.maximum.at(
+            peers, row, np.where(self.sharp & self.rule.central, level, -np.inf).max(axis=1)
+        )
+        small |= ~self.sharp & (ceiling < np.maximum(largest, peers[row])[:, None] - NEGLIGIBLE)
         small |= ceiling < VANISHING / 2
         vanished = ceiling == -np.inf
         if vanished.any():  # this close to an end, a zero may only be a rounded comparison
@@ -110,6 +117,9 @@ class Assessment:
         )
         ratio = np.exp(last - earlier + 2 * np.fmin(blur[1], 0.01))
         tail = np.where(ratio < 1, 2 * np.exp(last - self.scale) * ratio / (1 - ratio), np.inf)
+        # At such a depth the weights are lost in rounding. Towards a finite end they still fall.
+        buried = (last < -1e9) & (self.nodes.finite | (not side))
+        tail = np.where(buried, 1.0, tail)
         self.tails[side] = np.where(self.open[side] & (last != -np.inf), tail, 0.0)
         if judge and self.sign.dtype.kind != "c":
             diverges = self.open[side] & self._diverges(side)

@@ -101,12 +101,13 @@ def _eliminated(x: Term, parts: list[Term], margin: Term | None) -> list[Term]:
     gaps = (sub(high, low) for low, _ in lows for high, _ in highs)
     outside += [compare("nonnegative", gap) for gap in gaps if any(map(is_variable, gap.free))]
     lo, hi = terms.largest(end for _, end in lows), terms.smallest(end for _, end in highs)
+    # A fourth argument marks a total that has a value only if it converges absolutely.
     op = "roots" if margin else "sum" if x.data.discrete else "integral"
     return [*outside, term(op, mul(*inside), lo, hi, margin or ONE, data=x)]
 
 
 class Measure:
-    """Builds the cases of joint laws. A fourth argument marks a total that converges absolutely."""
+    """Builds the cases of joint laws, and pins their variables."""
 
     def __init__(self, translate: Translator) -> None:
         self.translate = translate

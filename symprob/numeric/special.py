@@ -130,7 +130,7 @@ def _sin(a: Ball) -> Ball:
 
 
 def _rise(a: Ball) -> Ball:
-    """A smooth step from 0 at 0 to 1 at 2. The tests of its users allow for its error."""
+    """A smooth step that is 0 at 0 and 1 at 2, to within rounding."""
     mid = erfc(np.clip(6 * (1 - a.floats()[0]), -7, 26)) / 2
     return Ball(mid, 8 * EPS * mid)
 

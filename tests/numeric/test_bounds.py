@@ -58,7 +58,7 @@ def estimator_for(model, ask):
 @given(values=st.tuples(magnitudes, magnitudes, magnitudes))
 def test_error_bounds_hold(model, ask, reference, values):
     found = estimator_for(model, ask)(dict(zip((a, b, c), values, strict=True)))
-    with mpmath.workdps(40):
+    with mpmath.workdps(150):
         expected = reference(*(mpmath.mpf(v.numerator) / v.denominator for v in values))
         if all(0.2 < value < 4 for value in values):
             assert found.error < 1e-5 * abs(expected) + 1e-11

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sympy import Derivative, Dummy, Expr, Integral, Limit, Product, S, Sum, Symbol
 
-from symprob.notation import sizes
+from symprob.notation import dots, members, sizes
 from symprob.notation.functions import require_arguments
 from symprob.notation.hints import unsupported
 from symprob.notation.tree import Node
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _HIGHEST_DERIVATIVE = 1_000
 
 
-def _flattened(node: Node) -> Node:
+def flattened(node: Node) -> Node:
     """The call with (x, a, b), x = a..b or x in a..b written as three arguments."""
     if len(node.args) != 2:
         return node
@@ -44,7 +44,7 @@ def _under(lowering: Lowering, node: Node, is_index: bool = False) -> tuple[Expr
     limit(E[X], n, oo); or a dummy, where the name already stands for something else.
     """
     name, model = _name_of(node.args[1]), lowering.scope.model
-    x = Symbol(name)
+    x = Dummy("i") if name == dots.INDEX else Symbol(name)
     captures = any(meaning.value.has(x) for meaning in lowering.bound.values())
     if captures or x in model.law_of:
         x = Dummy(name)
@@ -61,7 +61,10 @@ def _under(lowering: Lowering, node: Node, is_index: bool = False) -> tuple[Expr
 def _over_a_range(lowering: Lowering, node: Node) -> tuple[Expr, tuple[Symbol, Expr, Expr]]:
     require_arguments(node, 4)
     lo, hi = map(lowering.value, node.args[2:])
+    outer = len(lowering.implied)
     body, x = _under(lowering, node, is_index=node.text not in ("integral", "integrate"))
+    needs, lowering.implied[outer:] = lowering.implied[outer:], []
+    lowering.imply(members.over_range(needs, x, lo, hi))
     model = lowering.scope.model
     known = x in model.domain.symbols or lo.has(x) or hi.has(x)  # of an outer x, not of this one
     if known and not any(x in law.symbols for law in model.ancestry([body])):
@@ -71,16 +74,14 @@ def _over_a_range(lowering: Lowering, node: Node) -> tuple[Expr, tuple[Symbol, E
 
 
 def _integral(lowering: Lowering, node: Node) -> Expr:
-    node = _flattened(node)
+    node = flattened(node)
     if len(node.args) == 2:
         raise unsupported("integrals without limits are", node.span)
     return Integral(*_over_a_range(lowering, node))
 
 
 def _series(lowering: Lowering, node: Node) -> Expr:
-    if len(node.args) == 1:
-        raise unsupported("sums and products over a whole sample are", node.span)
-    node = _flattened(node)
+    node = flattened(node)
     body, (k, lo, hi) = _over_a_range(lowering, node)
     for end, written in zip((lo, hi), node.args[2:], strict=True):
         if sizes.is_constant(end) and not end.is_Integer and not end.is_infinite:

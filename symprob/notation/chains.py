@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from sympy import S
 
 from symprob.algebra.domain import Domain
+from symprob.model.laws import Requirement
 from symprob.model.quantities import Quantity
 from symprob.model.statements import Link, Question, Relation, Side, Statement, Unread
 from symprob.notation import claims, quantities
 from symprob.notation.expressions import two_readings
 from symprob.notation.grammar import Parsed
-from symprob.notation.hints import READING_ERRORS, unsupported
+from symprob.notation.hints import READING_ERRORS, located, unsupported
 from symprob.notation.losses import depends_on
 from symprob.notation.lowering import Lowering
 from symprob.notation.scope import Scope
@@ -44,18 +45,24 @@ class Chain:
         self.source, self.scope, self.asking = source, scope, asking
         self.names = [t.text for run, _ in lines for t in run.tokens if t.kind == "name"]
         self.runs = [run for run, _ in lines]
+        self.implied: list[Requirement] = []
         self.rows = [self._read(run, parsed) for run, parsed in lines]
 
     def statements(self) -> Iterator[Statement]:
         rows = [row for row in self.rows if isinstance(row, _Row)]
         outcomes = list(zip(self.runs, self.rows, strict=True))
         failed = [run for run, row in outcomes if isinstance(row, Unread)]
+        sides = [side for row in rows for side in row.sides]
+        chain = tuple(dict.fromkeys(q for side in sides for q in side.mentions))
+        whole = self.runs[0].span.to(self.runs[-1].span)
         try:
+            with located(whole):
+                model = self.scope.model_for([*chain, *(side.expr for side in sides)], self.implied)
+            self.scope = replace(self.scope, model=model)
             domain = claims.restriction(self.scope, [row.parsed.tree.args[1] for row in rows])
         except READING_ERRORS as error:
-            yield self._unread(self.runs[0].span.to(self.runs[-1].span), error)
+            yield self._unread(whole, error)
             return
-        chain = tuple(dict.fromkeys(q for r in rows for side in r.sides for q in side.mentions))
         above: Side | None = None
         for run, row in outcomes:
             if isinstance(row, Unread):
@@ -169,6 +176,7 @@ class Chain:
             expr = lowering.value(node)
             mentions = tuple(dict.fromkeys(lowering.mentions))
             second = lowering.value(other) if doubts else expr
+        self.implied += lowering.implied
         text, rounding = self.source.text(node.span), claims.rounding(node)
         return Side(expr, node.span, text, mentions, rounding, None if second == expr else second)
 

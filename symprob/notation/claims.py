@@ -7,13 +7,22 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from sympy import Basic, Dummy, Tuple
+from sympy import Basic, Dummy, S, Tuple
 
 from symprob.algebra.domain import Domain
 from symprob.model.quantities import Quantity, components, is_event
-from symprob.model.statements import IndependenceClaim, LawClaim, LawQuestion, Rounding, Statement
-from symprob.notation import conditions, quantities
+from symprob.model.statements import (
+    IndependenceClaim,
+    LawClaim,
+    LawQuestion,
+    Link,
+    Rounding,
+    Side,
+    Statement,
+)
+from symprob.notation import arrays, conditions, dots, members, quantities
 from symprob.notation.declarations import subjects_of
+from symprob.notation.functions import require_arguments
 from symprob.notation.hints import located, unsupported
 from symprob.notation.laws import lower_law
 from symprob.notation.lowering import Lowering
@@ -62,10 +71,13 @@ def rounding(node: Node) -> Rounding | None:
 def law_statement(scope: Scope, tilde: Node, label: str, **common: Any) -> Statement:
     """`subject ~ ?`, or a claim that the subject has a law."""
     _, condition, written, clause = tilde.args
-    lowering, nodes = Lowering(scope), subjects_of(tilde)
+    lowering = Lowering(scope)
+    nodes = dots.written_out(lowering, subjects_of(tilde))
     parts: list[Basic] = []
     for node in nodes:
         part = quantities.subject(lowering, node)
+        if arrays.is_matrix(part):
+            raise unsupported("the law of a whole matrix is", node.span)
         if is_event(part) or (isinstance(part, Tuple) and len(nodes) > 1):
             raise InputError("expected a random variable, or a tuple of them", node.span)
         parts += components(part)
@@ -73,13 +85,17 @@ def law_statement(scope: Scope, tilde: Node, label: str, **common: Any) -> State
         raise unsupported("a claim that variables are iid is", tilde.span)
     common["subject"] = parts[0] if len(parts) == 1 else Tuple(*parts)
     common["given"] = quantities.given(lowering, condition.args)
+    about = [common["subject"], *common["given"]]
     if written.kind == "?":
+        common["model"] = scope.model_for(about, lowering.implied)
         return LawQuestion(label=label, restriction=restriction(scope, [clause]), **common)
     names = _argument_names(scope, nodes, written, len(parts))
     clauses = [clause]
     if written.text.lower() in WRITTEN and not {n.lower() for n in names}.isdisjoint(clause.names):
         written, clauses = written._replace(args=written.args + clause.args), []
-    law = lower_law(Lowering(scope), written, [Dummy(name) for name in names])
+    lowering.mentions.clear()
+    law = lower_law(lowering, written, [Dummy(name) for name in names])
+    common["model"] = scope.model_for([*about, *law.symbols], lowering.implied)
     domain = restriction(scope, clauses)
     return LawClaim(law=law, law_span=written.span, restriction=domain, **common)
 
@@ -95,22 +111,32 @@ def _argument_names(scope: Scope, subjects: Sequence[Node], law: Node, count: in
 
 
 def independence(scope: Scope, claim: Node, **common: Any) -> Statement | None:
-    """The claim, if it is `independent(...)` or its negation."""
+    """The claim, if it is `independent(...)`, `reversible(...)` or the negation of one."""
     body, clause = claim.args
     negated = body.kind == "not"
     call = body.args[0] if negated else body
-    if call.kind != "call" or call.text not in ("independent", "sufficient"):
+    if call.kind != "call" or call.text not in ("independent", "sufficient", "reversible"):
         return None
     if call.text == "sufficient":
         raise unsupported("claims of sufficiency are", call.span)
-    call, condition = quantities.split_at_bar(call)
-    if len(call.args) < 2:
-        raise InputError("independent takes at least 2 arguments", call.span)
-    lowering = Lowering(scope)
-    return IndependenceClaim(
-        subjects=tuple(quantities.subject(lowering, part) for part in call.args),
-        given=quantities.given(lowering, condition),
-        negated=negated,
-        restriction=restriction(scope, [clause]),
+    lowering, common["restriction"] = Lowering(scope), restriction(scope, [clause])
+    if call.text == "reversible":
+        return _detailed_balance(lowering, call, negated, common)
+    subjects, given = quantities.independent_parts(lowering, call)
+    common["model"] = scope.model_for([*subjects, *given], lowering.implied)
+    return IndependenceClaim(subjects=subjects, given=given, negated=negated, **common)
+
+
+def _detailed_balance(
+    lowering: Lowering, call: Node, negated: bool, common: dict[str, Any]
+) -> Link:
+    require_arguments(call, 1)
+    imbalance = members.imbalance(lowering.value(call.args[0]), lowering.scope.model)
+    mentions = tuple(sorted(imbalance.atoms(Quantity), key=str))
+    return Link(
+        left=Side(imbalance, call.span, "the sum of the squared net flows", mentions),
+        relation="!=" if negated else "=",
+        right=Side(S.Zero, call.span, "0"),
+        chain=mentions,
         **common,
     )

@@ -10,7 +10,10 @@ from sympy import And, Expr, Or, S, Symbol, Tuple, floor
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.relations import between, eq, ge, gt, le, lt, ne, negate
+from symprob.model.laws import Chain
+from symprob.model.processes import Member
 from symprob.model.quantities import components
+from symprob.notation import arrays, members
 from symprob.notation.tree import Node, spanning
 from symprob.results.errors import InputError
 
@@ -93,15 +96,21 @@ def _gather(lowering: Lowering, node: Node, found: Constraints) -> None:
     for operator in node.args[1::2]:
         if operator.text not in _COMPARISONS:
             raise InputError(f"`{operator.text}` cannot be part of this condition", operator.span)
-    sides = [
-        lowering.lower(side) if side.kind == "tuple" else lowering.value(side)
-        for side in node.args[::2]
-    ]
+    sides = list(map(lowering.operand, node.args[::2]))
+    if any(map(arrays.is_matrix, sides)):
+        raise InputError("a condition compares numbers or vectors, not matrices", node.span)
     for left, operator, right in zip(sides, node.args[1::2], sides[1:], strict=False):
         lefts, rights = components(left), components(right)
         if len(lefts) != len(rights) or (isinstance(left, Tuple) and operator.text != "="):
             raise InputError("tuples are compared by `=`, and with one length", node.span)
+        if operator.text == "=" and isinstance(left, Member) and right.is_number:
+            _require_state(lowering, left.args[0], right)
         found.conditions += map(_COMPARISONS[operator.text], lefts, rights)
+
+
+def _require_state(lowering: Lowering, x: Symbol, state: Expr) -> None:
+    if isinstance(members.process_of(x, lowering.scope.model), Chain):
+        lowering.imply(members.state_needs(x, state, lowering.scope.model))
 
 
 def _membership(lowering: Lowering, x: Expr, where: Node, found: Constraints) -> None:
@@ -114,7 +123,7 @@ def _membership(lowering: Lowering, x: Expr, where: Node, found: Constraints) ->
         found.conditions += between(lo, x, S.Infinity, closed=where.text.startswith("["))
         found.conditions += between(S.NegativeInfinity, x, hi, closed=where.text.endswith("]"))
     elif where.kind == "set" and any(item.kind == "..." for item in where.args):
-        _membership(lowering, x, _as_range(lowering, where), found)
+        _membership(lowering, x, as_range(lowering, where), found)
     elif where.kind == "set":
         values = list(map(lowering.value, where.args))
         if all(value.is_Integer for value in values):
@@ -130,7 +139,7 @@ def _membership(lowering: Lowering, x: Expr, where: Node, found: Constraints) ->
         raise InputError("expected a set of values", where.span, examples)
 
 
-def _as_range(lowering: Lowering, listed: Node) -> Node:
+def as_range(lowering: Lowering, listed: Node) -> Node:
     """{0, 1, ..., n} as 0..n."""
     dots = [item.kind for item in listed.args].index("...")
     first = list(map(lowering.value, listed.args[:dots]))

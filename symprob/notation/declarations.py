@@ -2,36 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from sympy import Basic, Dummy, Symbol
+from sympy import Basic, Dummy, Expr, Symbol
 
-from symprob.model.laws import Law
 from symprob.model.quantities import Quantity
-from symprob.notation import conditions, quantities
+from symprob.notation import conditions, dots, quantities
 from symprob.notation.hints import located, unsupported
-from symprob.notation.laws import lower_law
+from symprob.notation.laws import vector_family
 from symprob.notation.lowering import Lowering
 from symprob.notation.scope import DefinedFunction, Scope
 from symprob.notation.spellings import WRITTEN
-from symprob.notation.tree import Node
+from symprob.notation.tree import Node, spanning
+from symprob.notation.variables import (
+    Outcome,
+    declare_sample,
+    declare_variables,
+    require_free_subscripts,
+    stems_of,
+)
 from symprob.results.errors import InputError
-
-Outcome = tuple[Scope, tuple[Law, ...]]
 
 _MAY_BE_PARAMETERS = frozenset({"e", "pi", "I"})
 _RESERVED = frozenset({"E", "oo", "undefined"})
 
 
-def _using(scope: Scope, symbols: Iterable[Basic]) -> Scope:
-    names = {symbol.name for symbol in symbols if not isinstance(symbol, Dummy)}
-    return replace(scope, symbols=scope.symbols | names)
-
-
 def _assume(scope: Scope, node: Node) -> Outcome:
     items = list(conditions.items(node.args))
-    scope = _using(scope, (Symbol(name) for item in items for name in _constrained_constants(item)))
+    scope = scope.using(Symbol(name) for item in items for name in _constrained_constants(item))
     for item in items:
         if any(part.kind == "call" and part.text == "independent" for part in item.walk()):
             raise unsupported("assumptions of independence are", item.span)
@@ -41,7 +40,7 @@ def _assume(scope: Scope, node: Node) -> Outcome:
             raise unsupported("assumptions about random variables are", item.span)
         with located(item.span):
             model = scope.model.assume(*found, integers=integers)
-        scope = _using(replace(scope, model=model), symbols)
+        scope = replace(scope, model=model).using(symbols)
     return scope, ()
 
 
@@ -66,7 +65,7 @@ def _define(scope: Scope, node: Node) -> Outcome:
     head, body = node.args
     name = head.text
     _require_new(scope, head)
-    if name in scope.symbols:
+    if scope.has(name):
         raise InputError(f"{name} is already in use", head.span, "define a name before using it")
     parameters = tuple(parameter.text for parameter in head.args)
     if len(set(parameters)) < len(parameters):
@@ -78,39 +77,35 @@ def _define(scope: Scope, node: Node) -> Outcome:
     if meaning is None or meaning.value.has(Symbol(name)):
         raise InputError(f"the definition of {name} mentions {name} itself", body.span)
     if head.kind == "name":
-        scope = replace(scope, values={**scope.values, name: meaning})
+        scope = scope.defining(name, meaning)
     else:
         function = DefinedFunction(parameters, body, scope, meaning.value)
         scope = replace(scope, functions={**scope.functions, name: function})
-    return _using(scope, meaning.value.free_symbols), ()
+    return scope.using(meaning.value.free_symbols), ()
 
 
 def subjects_of(tilde: Node) -> tuple[Node, ...]:
     subjects = tilde.args[0].args
-    return subjects[0].args if len(subjects) == 1 and subjects[0].kind == "tuple" else subjects
+    listed = len(subjects) == 1 and subjects[0].kind in ("tuple", "list")
+    return subjects[0].args if listed else subjects
 
 
 def declares(scope: Scope, tilde: Node) -> bool:
     """Whether `... ~ law` introduces variables, rather than making a claim about known ones."""
-    subjects = subjects_of(tilde)
-    if tilde.args[2].kind == "?" or any(s.kind not in ("name", "...", "index") for s in subjects):
+    subjects = [p for s in subjects_of(tilde) for p in (s.args if s.kind == "tuple" else [s])]
+    names = [s.args[0] if s.kind == "index" else s for s in subjects if s.kind != "..."]
+    if tilde.args[2].kind == "?" or any(name.kind != "name" for name in names):
         return False
-    return bool(tilde.text) or not all(is_introduced(scope, s.text) for s in subjects)
+    return bool(tilde.text) or not all(is_introduced(scope, name.text) for name in names)
 
 
 def is_introduced(scope: Scope, name: str) -> bool:
-    return name in scope.values or Symbol(name) in scope.model.law_of
+    part = scope.takes_subscripts(name.rpartition("_")[0])
+    mean = scope.takes_subscripts(name.removesuffix("bar"))
+    return part or mean or name in scope.values or Symbol(name) in scope.model.law_of
 
 
 def _declare(scope: Scope, node: Node) -> Outcome:
-    names, restriction = subjects_of(node), node.args[3]
-    indices = set(restriction.names)
-    if any(n.kind != "name" or n.text.partition("_")[2] in indices for n in names):
-        raise unsupported("samples are", node.args[0].span)
-    for at, name in enumerate(names):
-        _require_new(scope, name)
-        if is_introduced(scope, name.text) or name.text in [other.text for other in names[:at]]:
-            raise InputError(f"{name.text} is already declared", name.span)
     try:
         return _with_laws(scope, node)
     except InputError as error:
@@ -120,36 +115,120 @@ def _declare(scope: Scope, node: Node) -> Outcome:
         if constants <= scope.symbols:
             raise
         try:
-            return _with_laws(_using(scope, map(Symbol, constants)), node)
+            return _with_laws(scope.using(map(Symbol, constants)), node)
         except InputError:
             raise error from None
 
 
 def _with_laws(scope: Scope, node: Node) -> Outcome:
-    _, given, written, restriction = node.args
+    subjects, given, written, restriction = node.args
+    names, size, iid = subjects_of(node), None, bool(node.text)
+    if running := _running_index(subjects, restriction):
+        return _for_each_index(scope, node, *running)
+    lowering = Lowering(scope)
+    if dots.has_dots(subjects.args) and (iid or not vector_family(lowering, written)):
+        run = dots.progression(lowering, subjects.args)
+        if (stems := stems_of(run.term, dots.INDEX)) is None or run.before + run.after:
+            raise InputError("write a sample as X_1, ..., X_n", subjects.span)
+        names, size = tuple(stems), _size(lowering, run.first, run.last)
+        written = _with_typical_members(written, stems, "i")
+    else:
+        names = dots.written_out(lowering, names)
+    _require_new_variables(scope, names, size is not None)
     if written.text.lower() in WRITTEN:
         written = written._replace(args=written.args + restriction.args)
     elif restriction.args:
         scope, _ = _assume(scope, restriction)
-    names = subjects_of(node)
-    variables = [Symbol(name.text) for name in names]
     lowering = Lowering(scope)
     with lowering.binding(_parents(lowering, given, written)):
-        if node.text == "iid":
-            used = [v for v in variables if v.name.lower() in written.names] or variables
-            first = lower_law(lowering, written, used[:1])
-            laws = [first if v == used[0] else first.substitute({used[0]: v}) for v in variables]
-            if not first.symbols.isdisjoint(variables):
-                raise InputError("the law mentions a variable that it declares", written.span)
-        else:
-            laws = [lower_law(lowering, written, variables)]
-    model = scope.model
-    for law in laws:
-        taken = [name for name in names if name.text in scope.symbols]
-        with located(taken[0].span if taken else written.span):
-            model = model.declare(law)
-    symbols = model.domain.symbols.union(variables, *(law.symbols for law in laws))
-    return _using(replace(scope, model=model), symbols), tuple(laws)
+        if size is None:
+            return declare_variables(lowering, names, written, iid)
+        return declare_sample(lowering, names, written, size)
+
+
+def _require_new_variables(scope: Scope, names: Sequence[Node], sampled: bool) -> None:
+    seen = set()
+    for name in names:
+        if name.kind != "name":
+            raise InputError("expected the name of a new variable", name.span)
+        _require_new(scope, name)
+        if is_introduced(scope, name.text) or name.text in seen:
+            raise InputError(f"{name.text} is already declared", name.span)
+        if sampled:
+            require_free_subscripts(scope, name)
+        seen.add(name.text)
+
+
+def _size(lowering: Lowering, first: Node, last: Node) -> Expr:
+    if lowering.value(first) != 1:
+        raise InputError("the members of a sample are counted from 1", first.span)
+    if (size := lowering.value(last)).is_infinite:
+        raise InputError("a sample needs a size, such as n", last.span)
+    return size
+
+
+def _with_typical_members(law: Node, stems: Sequence[Node], index: str) -> Node:
+    """A written law of X_i may call its argument x_i, as well as x."""
+    arguments = {f"{stem.text.lower()}_{index}": stem.text.lower() for stem in stems}
+
+    def renamed(node: Node) -> Node:
+        text = arguments.get(node.text, node.text) if node.kind == "name" else node.text
+        return node._replace(args=tuple(map(renamed, node.args)), text=text)
+
+    return renamed(law) if law.text.lower() in WRITTEN else law
+
+
+def _running_index(subjects: Node, restriction: Node) -> tuple[Node, list[Node]] | None:
+    """The `i in 1..n` of a `for` clause whose i is the subjects' subscript; and its other items."""
+    subscripts = {parts[1].text for n in subjects.walk() if (parts := dots.subscripted(n))}
+    items = list(conditions.items(restriction.args))
+    for item in items:
+        if (
+            item.kind == "relation"
+            and item.args[0].kind == "name"
+            and item.args[0].text in subscripts
+        ):
+            return item, [other for other in items if other is not item]
+    return None
+
+
+def _for_each_index(scope: Scope, node: Node, running: Node, others: list[Node]) -> Outcome:
+    """`Y_i ~ law for i in 1..n`: a sample if the law is the same for all, else separate variables."""
+    subjects, given, written, restriction = node.args
+    index, where, lowering = running.args[0].text, running.args[-1], Lowering(scope)
+    if where.kind == "set" and dots.has_dots(where.args):
+        where = conditions.as_range(lowering, where)
+    stems = stems_of(subjects.args[0], index) if len(subjects.args) == 1 else None
+    if where.kind != "range" or len(where.args) != 2 or len(running.args) != 3 or stems is None:
+        raise InputError("write this as Y_i ~ ... for i in 1..n", node.span)
+    first, last = where.args
+    restriction = restriction._replace(args=tuple(others))
+    common = _with_typical_members(written, stems, index)
+    names = (name for part in (common, given, restriction) for name in part.names)
+    if all(index != name.rpartition("_")[2] for name in names):
+        ends = [
+            Node("tuple", subjects.span, tuple(spanning("index", [stem, end]) for stem in stems))
+            for end in (first, last)
+        ]
+        listed = subjects._replace(args=(ends[0], Node("...", subjects.span), ends[1]))
+        if lowering.value(first) != lowering.value(last):
+            return _with_laws(
+                scope, Node("tilde", node.span, (listed, given, common, restriction), "iid")
+            )
+    numbers = dots.literal_range(lowering, first, last)
+    if not numbers:
+        raise unsupported("a law that changes along a long or symbolic range is", node.span)
+    each, laws = Node("tilde", node.span, (subjects, given, written, restriction)), []
+    for number in numbers:
+        scope, declared = _with_laws(scope, dots.at(each, index, number))
+        laws += declared
+    for stem in stems:
+        if numbers.start == 1 and len(numbers) > 1 and not scope.has(stem.text):
+            parts = (dots.atom(f"{stem.text}_{number}", stem) for number in numbers)
+            scope = scope.defining(
+                stem.text, Lowering(scope).meaning(spanning("list", list(parts)))
+            )
+    return scope, tuple(laws)
 
 
 def _parents(lowering: Lowering, given: Node, law: Node) -> dict[str, Basic]:

@@ -14,7 +14,7 @@ from symprob.results.errors import InputError, Span
 _LEVELS = {"or": OR, "and": AND, "..": RANGE, "side": SIDE, "+": SUM, "-": SUM}
 _LEVELS |= dict.fromkeys([*RELATIONS, "in", "not in"], RELATION)
 _BRACKETS = {"(": "tuple", "[": "list", "{": "set"}
-_STARTS_A_VALUE = frozenset({"name", "number", "√", *CLOSERS, *latex.CONSTRUCTS})
+_STARTS_A_VALUE = frozenset({"name", "number", "√", "...", *CLOSERS, *latex.CONSTRUCTS})
 _POSTFIX = {"!": "factorial", "!!": "factorial2"}
 _TRIGONOMETRIC = ("sin", "cos", "tan", "cot", "sec", "csc", "sinh", "cosh", "tanh", "coth")
 _INVERSES = {name: f"a{name}" for name in _TRIGONOMETRIC} | {"Phi": "Phi_inv", "erf": "erfinv"}
@@ -133,19 +133,44 @@ class ExpressionParser(Cursor):
         else:
             node = self.primary()
             marks = 0
-            while self.token.kind in ("^", "!", "!!", "%", "_"):
+            while self.token.kind in ("^", "!", "!!", "%", "_", "'") or self._at_entry(node):
                 if (marks := marks + 1) > DEEPEST_NESTING:
                     raise too_deep(self.token.span)
                 node = self._postfix(node)
         self.depth -= 1
         return node
 
+    def _at_entry(self, node: Node) -> bool:
+        """Whether a square bracket picks from what it touches, as in inv(S)[1, 2] or E[X][1]."""
+        if self.token.kind != "[" or self.token.gap != TIGHT:
+            return False
+        if node.kind == "name":
+            return f"{node.text}_" in self.vocabulary.declared
+        closed = self.tokens[self.position - 1].kind in CLOSING
+        whole_number = self.peek().text.isdigit() and self.peek(2).kind in ("]", ",")
+        return closed and whole_number
+
+    def _in_round_brackets(self) -> bool:
+        """Whether the subscript here is (k) or {(k)}."""
+        if self.token.kind != "{" or self.peek().kind != "(":
+            return self.token.kind == "("
+        ahead, depth = 2, 1
+        while depth and (kind := self.peek(ahead).kind) != "end":
+            ahead, depth = ahead + 1, depth + (kind in CLOSERS) - (kind in CLOSING)
+        return self.peek(ahead).kind == "}"
+
     def _postfix(self, node: Node) -> Node:
+        if self.token.kind == "[":
+            subscripts = self.arguments()
+            return Node("index", self.since(node.span), (node, *subscripts))
         mark = self.take().kind
+        if mark == "'":
+            return Node("prime", self.since(node.span), (node,))
         if mark == "%":
             return Node("percent", self.since(node.span), (node,))
         if mark == "_":
-            return spanning("index", [node, self.script()])
+            brackets = "()" if self._in_round_brackets() else ""
+            return spanning("index", [node, self.script()], brackets)
         if mark != "^":
             return Node("call", self.since(node.span), (node,), _POSTFIX[mark])
         if self.token.kind == "{":

@@ -12,7 +12,6 @@ from sympy import Expr, S
 from symprob.algebra.functions import Indicator, Phi, PhiInverse, standard_normal_density
 from symprob.families import find_family
 from symprob.notation import conditions, sizes
-from symprob.notation.hints import unsupported
 from symprob.notation.tree import Node
 from symprob.results.errors import InputError
 
@@ -190,8 +189,6 @@ def unknown(node: Node, suggestion: str) -> InputError:
 
 def _apply(lowering: Lowering, node: Node) -> Expr:
     function = _FUNCTIONS[node.text]
-    if node.text.lower() in ("min", "max") and len(node.args) == 1:
-        raise unsupported("functions of a whole sample are", node.span)
     require_arguments(node, function.fewest, function.most)
     result = function.build(*map(lowering.value, node.args))
     if result is S.ComplexInfinity or isinstance(result, sympy.AccumBounds):

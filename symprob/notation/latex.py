@@ -169,7 +169,7 @@ def _matrix(parser: Parser, opener: Token) -> Node:
 
 def _bar(parser: Parser, command: Token) -> Node:
     sample = _argument(parser)
-    return Node("call", command.span.to(sample.span), (sample,), "mean")
+    return Node("call", command.span.to(sample.span), (sample,), "bar")
 
 
 CONSTRUCTS: dict[str, Callable[[Parser, Token], Node]] = {

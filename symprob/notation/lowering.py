@@ -2,14 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from sympy import Basic, Expr, Rational, S, Symbol, Tuple
+from sympy import Basic, Expr, Rational, S, Symbol, Tuple, preorder_traversal
 from sympy.logic.boolalg import Boolean
 
+from symprob.algebra.relations import negate
+from symprob.model.laws import Requirement
 from symprob.model.quantities import Quantity, is_event
-from symprob.notation import calculus, conditions, functions, quantities, sizes
+from symprob.notation import (
+    arrays,
+    calculus,
+    conditions,
+    dots,
+    functions,
+    members,
+    quantities,
+    sizes,
+    subscripts,
+)
 from symprob.notation.hints import SYMPY_REFUSALS, did_you_mean, placed, unsupported
 from symprob.notation.scope import Meaning, Scope
 from symprob.notation.tree import Node
@@ -25,7 +37,9 @@ CONSTANTS = {
     "undefined": S.NaN,
     "EulerGamma": S.EulerGamma,
 }
-CALLS: dict[str, Handler] = functions.CALLS | calculus.CALLS | quantities.CALLS
+CALLS: dict[str, Handler] = (
+    functions.CALLS | calculus.CALLS | quantities.CALLS | arrays.CALLS | subscripts.CALLS
+)
 
 
 class Lowering:
@@ -36,6 +50,7 @@ class Lowering:
         self.bound: Mapping[str, Meaning] = {}  # arguments, and variables of integration
         self.indices: frozenset[str] = frozenset()  # of the sums and products around here
         self.mentions: list[Quantity] = []
+        self.implied: list[Requirement] = []  # n >= 3, where X_3 is written
         self.size = self.depth = self.deepest = 0
 
     def lower(self, node: Node) -> Basic:
@@ -52,6 +67,17 @@ class Lowering:
     def value(self, node: Node) -> Expr:
         return _as_value(self.lower(node), node)
 
+    def operand(self, node: Node) -> Basic:
+        """A value, a vector or a matrix."""
+        result = self.lower(node)
+        return result if isinstance(result, Tuple) else _as_value(result, node)
+
+    def imply(self, needs: Iterable[Requirement]) -> None:
+        """Note what the text takes for granted. Inside a sum, that is checked when the sum ends."""
+        self.implied += (needs := list(needs))
+        if not self.indices:
+            members.narrowed(self.scope.model, needs)
+
     def condition(self, node: Node) -> Boolean:
         result = self.lower(node)
         if not is_event(result):
@@ -61,12 +87,13 @@ class Lowering:
     def meaning(self, node: Node) -> Meaning:
         """The node lowered so that a name can stand for it."""
         size, deepest, mentioned = self.size, self.deepest, len(self.mentions)
-        self.deepest = self.depth
+        self.deepest, known = self.depth, len(self.implied)
         value = self.lower(node)
         depth, self.deepest = self.deepest - self.depth, max(deepest, self.deepest)
+        notes = tuple(self.mentions[mentioned:]), tuple(dict.fromkeys(self.implied[known:]))
         if value.is_Atom:
-            return Meaning(value, mentions=tuple(self.mentions[mentioned:]))
-        return Meaning(value, self.size - size, depth, tuple(self.mentions[mentioned:]))
+            return Meaning(value, 1, 0, *notes)
+        return Meaning(value, self.size - size, depth, *notes)
 
     @contextmanager
     def binding(self, names: Mapping[str, Basic], index: str = "") -> Iterator[None]:
@@ -77,6 +104,11 @@ class Lowering:
             yield
         finally:
             self.bound, self.indices = outer
+
+    def count(self, array: Basic) -> None:
+        """Add the parts of an array to the size, since a product of matrices repeats entries."""
+        for _ in preorder_traversal(array):
+            self._grow(1, 0)
 
     def _grow(self, size: int, depth: int) -> None:
         self.size += size
@@ -91,9 +123,12 @@ class Lowering:
         if meaning := self.bound.get(name) or self.scope.values.get(name):
             self._grow(meaning.size, meaning.depth)
             self.mentions += [q for q in meaning.mentions if q not in self.mentions]
+            self.implied += meaning.implied
             return meaning.value
         if name in self.scope.functions:
             raise InputError(f"{name} is a function, and needs its arguments")
+        if name not in self.scope.symbols and (part := subscripts.of_name(self, node)) is not None:
+            return part
         if self.indices and name.partition("_")[2] in self.indices:
             raise unsupported("indexed symbols are", node.span)
         if name in CONSTANTS and name not in self.scope.symbols:
@@ -133,29 +168,61 @@ def _as_value(result: Basic, node: Node) -> Expr:
         return result
     if is_event(result):
         raise InputError("expected a value, found a condition", node.span, "use indicator(...)")
-    raise InputError("expected one value, found several", node.span)
+    hint = "pick an entry, as in X[1] or W[1, 2]" if node.kind != "tuple" else ""
+    raise InputError("expected one value, found several", node.span, hint)
 
 
 def _values(lowering: Lowering, nodes: tuple[Node, ...]) -> list[Expr]:
     return list(map(_as_value, map(lowering.lower, nodes), nodes))
 
 
-def _negate(lowering: Lowering, node: Node) -> Expr:
+def _arithmetic(lowering: Lowering, node: Node, signs: Sequence[Expr] = ()) -> Basic:
+    """A sum or a product."""
+    node = dots.as_series(lowering, node)
+    operands = [*signs, *map(lowering.operand, node.args)]
+    if not any(isinstance(operand, Tuple) for operand in operands):
+        return sizes.add(operands) if node.kind == "sum" else sizes.multiply(operands)
+    result = arrays.add(operands) if node.kind == "sum" else arrays.multiply(operands)
+    lowering.count(result)
+    return result
+
+
+def _negate(lowering: Lowering, node: Node) -> Basic:
     # The sign joins the other factors at once, or SymPy would multiply it into a bracket.
     (operand,) = node.args
-    factors = operand.args if operand.kind == "product" else node.args
-    return sizes.multiply([S.NegativeOne, *_values(lowering, factors)])
+    factors = operand if operand.kind == "product" else node._replace(kind="product")
+    return _arithmetic(lowering, factors, [S.NegativeOne])
+
+
+def _power(lowering: Lowering, node: Node) -> Basic:
+    """Also the complement A^c of an event, and the transpose A^T."""
+    base, mark = lowering.lower(node.args[0]), node.args[1]
+    if is_event(base) and mark.text in ("c", "C"):
+        return negate(base)
+    if not isinstance(base, Tuple):
+        return sizes.power(_as_value(base, node.args[0]), lowering.value(mark))
+    return arrays.transpose(base) if mark.text == "T" else arrays.power(base, lowering.value(mark))
+
+
+def _prime(lowering: Lowering, node: Node) -> Basic:
+    base = lowering.lower(node.args[0])
+    if isinstance(base, Expr):
+        raise InputError("a prime follows an event or a matrix", help="a derivative is diff(f, x)")
+    return negate(base) if is_event(base) else arrays.transpose(base)
+
+
+def _tuple(lowering: Lowering, node: Node) -> Basic:
+    return Tuple(*_values(lowering, dots.written_out(lowering, node.args)))
 
 
 def _list(lowering: Lowering, node: Node) -> Basic:
-    if len(node.args) != 1:
-        raise unsupported("vectors, matrices and observed samples are", node.span)
-    return lowering.lower(node.args[0])
+    if len(node.args) == 1:
+        return lowering.lower(node.args[0])
+    node = node._replace(args=dots.written_out(lowering, node.args))
+    return arrays.listed(list(map(lowering.operand, node.args)), node)
 
 
 def _misplaced(lowering: Lowering, node: Node) -> Basic:
-    if node.kind == "index":
-        raise unsupported("computed subscripts and matrix entries are", node.span)
     if node.kind == "side":
         raise InputError(f"expected a value after `{node.text}`")
     found = {"given": "a condition after `|`", "pair": "a pair", "keyword": "a keyword"}
@@ -167,13 +234,15 @@ _KINDS: dict[str, Handler] = {
     "number": lambda _, node: sizes.literal(node.text),
     "name": Lowering._name,
     "call": Lowering._call,
-    "sum": lambda lowering, node: sizes.add(_values(lowering, node.args)),
-    "product": lambda lowering, node: sizes.multiply(_values(lowering, node.args)),
+    "sum": _arithmetic,
+    "product": _arithmetic,
     "negate": _negate,
     "reciprocal": lambda lowering, node: sizes.power(lowering.value(node.args[0]), S.NegativeOne),
-    "power": lambda lowering, node: sizes.power(*_values(lowering, node.args)),
+    "power": _power,
     "percent": lambda lowering, node: lowering.value(node.args[0]) * Rational(1, 100),
-    "tuple": lambda lowering, node: Tuple(*_values(lowering, node.args)),
+    "tuple": _tuple,
     "list": _list,
+    "prime": _prime,
+    "index": subscripts.index,
     **conditions.KINDS,
 }

@@ -9,12 +9,13 @@ from sympy import Basic, Dummy, Symbol, Tuple
 
 from symprob.algebra.relations import conjuncts
 from symprob.model import quantities
-from symprob.model.quantities import all_quantities, components, is_event
-from symprob.notation import conditions
+from symprob.model.laws import Chain
+from symprob.model.quantities import Quantity, all_quantities, components, is_event
+from symprob.notation import arrays, conditions, dots, members
 from symprob.notation.functions import require_arguments
-from symprob.notation.hints import unsupported
+from symprob.notation.hints import located, unsupported
 from symprob.notation.tree import Node
-from symprob.results.errors import InputError
+from symprob.results.errors import InputError, NoMethodError
 
 if TYPE_CHECKING:
     from symprob.notation.lowering import Handler, Lowering
@@ -31,11 +32,9 @@ _TAKE_TUPLES = (
     quantities.MutualInformation,
     quantities.Divergence,
 )
+_ENTRYWISE = (quantities.Expectation, quantities.Variance, quantities.Covariance)
 _WITHOUT_A_MEANING = {
-    "functions of a whole sample are": "mean svar order",
     "estimation is": "mle mom loglik fisher crlb bias mse sufficient",
-    "Markov chains are": "stationary",
-    "matrices are": "trace det inv transpose",
 }
 _TOPICS = {name: topic for topic, names in _WITHOUT_A_MEANING.items() for name in names.split()}
 
@@ -49,9 +48,12 @@ def split_at_bar(node: Node) -> tuple[Node, tuple[Node, ...]]:
 
 def subject(lowering: Lowering, node: Node) -> Basic:
     """An expression, a tuple or an event that is meant to be random."""
-    result = lowering.lower(node)
+    result, model = lowering.lower(node), lowering.scope.model
     for part in components(result):
         _require_declared(lowering, part, node)
+    for x in members.wholes_in(result, model):
+        if isinstance(members.process_of(x, model), Chain):
+            raise InputError(f"{x} is a whole chain", node.span, f"name a time, as in {x}_n")
     return result
 
 
@@ -72,22 +74,51 @@ def _require_declared(lowering: Lowering, expression: Basic, node: Node) -> None
             raise InputError(f"{name} is not a declared random variable", span, hint)
 
 
+def _refuse_whole(lowering: Lowering, item: Basic, node: Node) -> None:
+    if members.wholes_in(item, lowering.scope.model):
+        raise unsupported("conditioning on a whole sample is", node.span)
+
+
 def given(lowering: Lowering, nodes: Sequence[Node]) -> tuple[Basic, ...]:
     """What follows a bar: events, and random expressions."""
     found: list[Basic] = []
-    for node in nodes:
+    for node in dots.written_out(lowering, nodes):
+        if node.kind == "relation" and node.args[2].kind == "list":
+            _refuse_whole(lowering, lowering.lower(node.args[0]), node)
         item = subject(lowering, node)
+        _refuse_whole(lowering, item, node)
         for part in conjuncts([item]) if is_event(item) and node.kind == "and" else [item]:
             _require_declared(lowering, part, node)
         found += components(item)
     return tuple(found)
 
 
+def independent_parts(
+    lowering: Lowering, node: Node
+) -> tuple[tuple[Basic, ...], tuple[Basic, ...]]:
+    """The subjects of independent(...), and what is given."""
+    call, condition = split_at_bar(node)
+    if len(call.args) < 2:
+        raise InputError(f"{call.text} takes at least 2 arguments", call.span)
+    subjects = tuple(subject(lowering, part) for part in dots.written_out(lowering, call.args))
+    if any(map(arrays.is_matrix, subjects)):
+        raise unsupported("the independence of whole matrices is", call.span)
+    return subjects, given(lowering, condition)
+
+
 def _quantity(lowering: Lowering, node: Node) -> Basic:
     kind = _QUANTITIES[node.text]
     call, condition = split_at_bar(node)
     mentioned = len(lowering.mentions)
-    if kind is quantities.Probability:
+    if kind is quantities.Covariance and len(call.args) == 1:  # the covariance matrix
+        call = call._replace(args=call.args * 2)
+    if kind in (quantities.Stationary, quantities.Transition):
+        require_arguments(call, 1 + kind.points)
+        operands = list(map(lowering.value, call.args))
+        for state, written in zip(operands[1:], call.args[1:], strict=True):
+            with located(written.span):
+                lowering.imply(members.state_needs(operands[0], state, lowering.scope.model))
+    elif kind is quantities.Probability:
         for part in call.args:
             if not is_event(subject(lowering, part)):
                 raise InputError("expected an event, such as X > 0", part.span)
@@ -96,10 +127,30 @@ def _quantity(lowering: Lowering, node: Node) -> Basic:
         require_arguments(call, kind.subjects + kind.points)
         operands = [subject(lowering, part) for part in call.args[: kind.subjects]]
         operands += map(lowering.lower, call.args[kind.subjects :])
+        if kind in _ENTRYWISE and any(isinstance(operand, Tuple) for operand in operands):
+            rows = _entrywise(kind, operands, given(lowering, condition), call)
+            lowering.mentions[mentioned:] = [quantity for row in rows for quantity in row]
+            return arrays.from_rows(rows)
         _check_shapes(kind, operands, call)
+        if kind is quantities.Density and members.process_of(operands[0], lowering.scope.model):
+            # This is also how the evidence of a whole sample is written.
+            hint = f"for the density of one member write {operands[0]}_1"
+            raise NoMethodError("the density of a whole sample is not supported", node.span, hint)
     quantity = kind(*operands, given=given(lowering, condition))
     lowering.mentions[mentioned:] = [quantity]
     return quantity
+
+
+def _entrywise(
+    kind: type[Quantity], operands: list[Basic], given: tuple[Basic, ...], call: Node
+) -> arrays.Rows:
+    """The mean of a vector or matrix, or the covariance matrix of vectors."""
+    if kind is quantities.Expectation:
+        return [[kind(x, given=given) for x in row] for row in arrays.rows_of(operands[0])]
+    if any(arrays.is_matrix(operand) or is_event(operand) for operand in operands):
+        raise InputError(f"{call.text} takes numbers or vectors", call.span)
+    xs, ys = components(operands[0]), components(operands[-1])
+    return [[quantities.Covariance(x, y, given=given) for y in ys] for x in xs]
 
 
 def _check_shapes(kind: type[quantities.Quantity], operands: list[Basic], call: Node) -> None:
@@ -107,6 +158,8 @@ def _check_shapes(kind: type[quantities.Quantity], operands: list[Basic], call: 
         if is_event(operand):
             hint = "use P(...) or indicator(...)"
             raise InputError("expected a value, found a condition", written.span, hint)
+        if arrays.is_matrix(operand):
+            raise unsupported(f"{call.text} of a matrix is", written.span)
         if isinstance(operand, Tuple) and not issubclass(kind, _TAKE_TUPLES):
             raise unsupported(f"{call.text} of a tuple is", written.span)
     if kind.points:
@@ -121,11 +174,11 @@ def _without_a_meaning(lowering: Lowering, node: Node) -> Basic:
 
 
 def _independence(lowering: Lowering, node: Node) -> Basic:
-    raise InputError("independent(...) is a claim of its own", node.span)
+    raise InputError(f"{node.text}(...) is a claim of its own", node.span)
 
 
 CALLS: dict[str, Handler] = {
     **dict.fromkeys(_TOPICS, _without_a_meaning),
     **dict.fromkeys(_QUANTITIES, _quantity),
-    "independent": _independence,
+    **dict.fromkeys(("independent", "reversible", "disjoint"), _independence),
 }

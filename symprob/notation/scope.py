@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
-from sympy import Basic
+from sympy import Basic, Dummy, Tuple
 
+from symprob.model.laws import Requirement
 from symprob.model.model import Model
 from symprob.model.quantities import Quantity
+from symprob.notation.members import narrowed
 from symprob.notation.tree import Node
 
 
@@ -20,6 +22,7 @@ class Meaning:
     size: int = 1
     depth: int = 0
     mentions: tuple[Quantity, ...] = ()
+    implied: tuple[Requirement, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,26 @@ class Scope:
     model: Model = field(default_factory=Model)
     values: Mapping[str, Meaning] = field(default_factory=dict)
     functions: Mapping[str, DefinedFunction] = field(default_factory=dict)
-    symbols: frozenset[str] = frozenset()  # the variables and parameters, by name
+    symbols: frozenset[str] = frozenset()  # variables and parameters; `X_` if X takes subscripts
 
     def has(self, name: str) -> bool:
-        return name in self.symbols or name in self.values
+        stem = name.rpartition("_")[0]
+        return name in self.symbols or name in self.values or self.takes_subscripts(stem)
+
+    def takes_subscripts(self, name: str) -> bool:
+        return f"{name}_" in self.symbols
+
+    def using(self, symbols: Iterable[Basic]) -> Scope:
+        names = {symbol.name for symbol in symbols if not isinstance(symbol, Dummy)}
+        return replace(self, symbols=self.symbols | names)
+
+    def with_subscripts(self, names: Iterable[str]) -> Scope:
+        return replace(self, symbols=self.symbols | {f"{name}_" for name in names})
+
+    def defining(self, name: str, meaning: Meaning) -> Scope:
+        scope = replace(self, values={**self.values, name: meaning})
+        return scope.with_subscripts([name]) if isinstance(meaning.value, Tuple) else scope
+
+    def model_for(self, expressions: Iterable[Basic], implied: Iterable[Requirement]) -> Model:
+        """The model of a claim or question about these, with what its wording implies."""
+        return narrowed(self.model, implied)

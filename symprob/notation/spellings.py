@@ -15,6 +15,7 @@ OPERATORS = _by_spelling(
         "/": r"/ ÷ ⁄ ∕ \div",
         "^": "^ **",
         "_": "_",
+        "'": "' ′",
         "!": "!",
         "!!": "!! ‼",
         "%": r"% \% percent",
@@ -111,6 +112,8 @@ NAMES = (
             "d": r"∂ \partial",
             "l": r"\ell",
             "B": "Β",
+            "T": r"\top \intercal ⊤",
+            "c": r"\complement ∁",
             "re": r"\Re",
             "im": r"\Im",
         }

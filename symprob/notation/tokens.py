@@ -24,7 +24,7 @@ class Token(NamedTuple):
 
 _FONTS = r"text(?:rm|it|bf|normal)?|mbox|operatorname\*?|math(?:rm|bb|bbm|cal|bf|sf|it|scr|ds)"
 _RELATION_AHEAD = r"[=<>≤≥≈∝≠~]|!=|:=|\\(?:[lg]eq?|neq?|approx|propto|sim|equiv)(?![A-Za-z])"
-_RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿⁱᵃᵇᵏᵐᵖʳˢᵗˣʸ", "₀₁₂₃₄₅₆₇₈₉₊₋₍₎ₐᵢⱼₖₘₙₚₜₓ"
+_RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿⁱᵀᶜᵃᵇᵏᵐᵖʳˢᵗˣʸ", "₀₁₂₃₄₅₆₇₈₉₊₋₍₎ₐᵢⱼₖₘₙₚₜₓ"
 _TOKEN = re.compile(
     rf"""
       (?P<space>[\s\u200b\u2060\ufeff]+ | \\[,;:\ ] | &(?=\s*(?:{_RELATION_AHEAD})) | (?<=[=<>])&
@@ -37,6 +37,7 @@ _TOKEN = re.compile(
     | (?P<iid>\\(?:overset|stackrel)\{{(?:\\[a-z]+[{{\ ])?i\.?i\.?d\.?\}}?\}}\{{?\\sim\}}?)
     | (?P<font>\\(?:{_FONTS})\s*\{{(?P<words>[^{{}}\\]*)\}})
     | (?P<hat>\\(?:wide)?hat\s*(?:\{{\\?(?P<braced>[A-Za-z]+)\}} | \\?(?P<bare>[A-Za-z]+)))
+    | (?P<barred>[A-Za-z][\u0304\u0305] | [ȲĀ])
     | (?P<side>\^\{{[-+]\}} | (?:\^?[-+−]|[⁺⁻])(?=\s*[)}}]))
     | (?P<raised>[{_RAISED}]+) | (?P<lowered>[{_LOWERED}]+)
     | (?P<word>i\.i\.d\. | [A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)*)
@@ -77,6 +78,8 @@ def _meaning(match: re.Match[str]) -> Iterator[tuple[str, str]]:
         yield "side", "+" if "+" in text or "⁺" in text else "-"
     elif group == "hat":
         yield "name", f"{match['braced'] or match['bare']}_hat"
+    elif group == "barred":
+        yield from _spelled(rf"\bar{{{unicodedata.normalize('NFD', text)[0]}}}")
     elif group == "font":
         yield from _spelled(match["words"])
     elif group == "iid":

@@ -12,7 +12,8 @@ class Node(NamedTuple):
     """A construct, where it was written, and its parts. By `kind`:
 
     Values      number, name (both in `text`); sum, product, negate, reciprocal, power, percent;
-                call (of the function in `text`); index (base, subscripts); tuple, list, set
+                call (of the function in `text`); tuple, list, set; prime;
+                index (base, subscripts; `text` is "()" for X_(k))
     Conditions  relation (operands, with an `operator` between each two); and, or, not; range
     Arguments   given (all that follows a bar); pair (`a: b`); keyword (named in `text`);
                 side (`0+`); the marks `?`, `...` and `otherwise`; above (the side a line continues)

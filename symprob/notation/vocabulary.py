@@ -13,6 +13,7 @@ from symprob.notation.tokens import TIGHT, Token
 CONSTANT_NAMES = frozenset({"e", "pi", "I", "oo", "undefined", "EulerGamma"})
 OPENING_WORDS = frozenset({"assume", "random", "events", "known"})
 _SCALED = re.compile(r"(i?[a-z])([A-Z]\w*)")  # tX brings t into use, if X is in use
+_DERIVED = re.compile(r"(\w+?)(?:_?bar(?:_\w)?|_\d+|_[A-Za-z])")
 _LONGEST_SPLIT = 24  # characters
 
 
@@ -39,7 +40,9 @@ class Vocabulary:
                     self.letters.add(name.lower())  # the argument of a written density
             elif r"\int" in kinds and name[0] == "d" and is_letter(name[1:]):
                 self.letters.add(name[1:])
-            elif (scaled := _SCALED.fullmatch(name)) and scaled[2] in declared:
+            elif (scaled := _SCALED.fullmatch(name)) and (
+                scaled[2] in declared or self._is_derived(scaled[2])
+            ):
                 self.letters |= set() if name in declared else set(scaled[1])
             elif name == "cf":
                 self.letters |= {"i", "I"}
@@ -49,7 +52,13 @@ class Vocabulary:
 
     def is_known(self, name: str) -> bool:
         """Whether a name is evidently mathematics, not a word."""
-        return name in self.declared or name in CONSTANT_NAMES or is_letter(name)
+        known = name in self.declared or name in CONSTANT_NAMES
+        return known or is_letter(name) or self._is_derived(name)
+
+    def _is_derived(self, name: str) -> bool:
+        """X_1, X_i or Xbar, for an X that takes subscripts."""
+        match = _DERIVED.fullmatch(name)
+        return bool(match and f"{match[1]}_" in self.declared)
 
     def is_function(self, name: str) -> bool:
         known = name in self.functions or name.startswith("log_")
@@ -93,7 +102,7 @@ class Vocabulary:
         return best.get(len(name))
 
     def _is_part(self, part: str, after: str) -> bool:
-        if part in self.declared or part in self.letters or part == "pi":
+        if part in self.declared or part in self.letters or part == "pi" or self._is_derived(part):
             return True
         return (part == "e" and after == "^") or (part in self.functions and after in CLOSERS)
 

@@ -12,13 +12,14 @@ from typing import NamedTuple, TypeVar
 import sympy
 from sympy import Add, Expr, Mul, S, Symbol, exp, log, pi, sqrt
 
+from symprob.algebra.exponentials import HYPERBOLIC
 from symprob.algebra.functions import Phi, PhiInverse, derivative
-from symprob.algebra.identities import HYPERBOLIC, is_zero, replace_functions
+from symprob.algebra.identities import is_zero
 from symprob.algebra.limits import limit
 from symprob.algebra.polynomials import coefficients
 from symprob.algebra.rational import expand, factorise, size
 from symprob.algebra.relations import between
-from symprob.algebra.rewriting import Opener, substitute
+from symprob.algebra.rewriting import Opener, replace_functions, substitute
 from symprob.algebra.signs import NEGATIVE, POSITIVE, ZERO
 from symprob.algebra.special import lambert
 from symprob.algebra.switches import SWITCHES, without_switches
@@ -257,7 +258,7 @@ def _by_quadratic(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart |
     """A line or a parabola in x, or in one function of x."""
     h, powers = x, coefficients(g, x, most=2)
     if powers is None:
-        shapes = _by_shape(g, x)
+        shapes = by_shape(g, x)
         squares = {h: Opener(work.domain)(h**2) for h in shapes if h != 1 and not h.is_Mul}
         h = next((h for h in squares if shapes.keys() <= {1, h, squares[h]}), None)
         if h is None:
@@ -283,7 +284,7 @@ def _by_quadratic(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart |
     return chart
 
 
-def _by_shape(g: Expr, x: Symbol) -> dict[Expr, Expr]:
+def by_shape(g: Expr, x: Symbol) -> dict[Expr, Expr]:
     """The terms of g, multiplied out: the coefficient of each function of x."""
     shapes: dict[Expr, Expr] = {}
     for term in Add.make_args(expand(g)):
@@ -301,7 +302,7 @@ def _by_exponentiating(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Ch
     """A sum of logarithms is positive where the product of their arguments exceeds 1."""
     if not g.has(log):
         return None
-    shapes = _by_shape(g, x)
+    shapes = by_shape(g, x)
     constant = shapes.pop(S.One, S.Zero)
     if not all(isinstance(h, log) for h in shapes):
         return None
@@ -320,7 +321,7 @@ def _by_two_sides(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart |
     """Compare two terms of opposite signs by their squares, or by their logarithms."""
     powers = [p for p in g.atoms(sympy.Pow, exp) if p.has(x)]
     roots = [p for p in powers if p.is_Pow and p.exp.is_Rational and p.exp.q == 2]
-    shapes = [weight * h for h, weight in _by_shape(g, x).items()]
+    shapes = [weight * h for h, weight in by_shape(g, x).items()]
     if roots:
         root = max(roots, key=size).base
         odd = [

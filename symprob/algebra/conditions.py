@@ -12,8 +12,9 @@ from symprob.algebra import relations
 from symprob.algebra.charts import sign_chart
 from symprob.algebra.domain import Domain
 from symprob.algebra.polynomials import coefficients
-from symprob.algebra.rational import factorise, size
+from symprob.algebra.rational import factorise
 from symprob.algebra.switches import SWITCHES, extreme
+from symprob.algebra.tidy import simplified
 from symprob.algebra.work import Split, Work
 from symprob.results.errors import NoMethodError
 
@@ -21,7 +22,7 @@ from symprob.results.errors import NoMethodError
 def readable(
     conditions: Iterable[Boolean], domain: Domain, preferred: Sequence[Symbol] = ()
 ) -> tuple[Boolean, ...]:
-    """Conditions that say the same on the domain. Each is solved for a preferred symbol if it can."""
+    """Conditions that say the same on the domain, solved for preferred symbols if they can be."""
     solved: list[Boolean] = []
     for condition in conditions:  # one may make sense only where the earlier ones hold
         solved += _solved(condition, domain.given(*solved), preferred)
@@ -59,7 +60,7 @@ def _solved_for(x: Symbol, g: Expr, condition: Rel, domain: Domain) -> list[Bool
     line = coefficients(g, x, most=1)
     if line and len(line) == 2 and (line[1].is_Number or len(g.free_symbols) > 1):
         root, side = -line[0] / line[1], Work(domain).sign(line[1])
-        root = min(root, factorise(root), key=size)
+        root = simplified(root, domain)
         return [_relation(condition, side)(x, root)] if side else None
     if isinstance(condition, Eq | Ne):
         return None

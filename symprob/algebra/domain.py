@@ -277,7 +277,7 @@ class Domain:
 
     def _tightened(self, row: Row) -> Row:
         """Among integers, k > 1/2 says k >= 1."""
-        if not self.integers or not row.coefficients:
+        if not row.coefficients:
             return row
         if not all(map(self.is_integer, row.coefficients)):
             return row

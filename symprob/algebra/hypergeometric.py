@@ -32,7 +32,7 @@ def hypergeometric(upper: Sequence[Expr], lower: Sequence[Expr], z: Expr, work: 
     if z == 0:
         return S.One
     if not lows and len(ups) < 2:
-        return (1 - z) ** -ups[0] if ups else exp(z)
+        return factorise(1 - z) ** -ups[0] if ups else exp(z)
     if len(ups) == 2 and len(lows) == 1 and z == 1:
         return _gauss(*ups, lows[0], work)
     if counts := [-a for a in ups if is_count(-a)]:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import sympy
-from sympy import Basic, Expr, I, S, exp, gamma, log, pi, sqrt
+from sympy import Basic, Expr, S, gamma, log, pi, sqrt
 
 from symprob.algebra.domain import Domain
+from symprob.algebra.exponentials import CIRCULAR, HYPERBOLIC
 from symprob.algebra.functions import Phi, PhiInverse
 from symprob.algebra.rational import RationalForm
-from symprob.algebra.rewriting import bottom_up
+from symprob.algebra.rewriting import bottom_up, replace_functions
 from symprob.algebra.special import (
     Normaliser,
     beta_of,
@@ -23,30 +24,6 @@ from symprob.algebra.tidy import NOT_FINITE
 _PASSES = 2
 
 
-def _sine(u: Expr) -> Expr:
-    return (exp(I * u) - exp(-I * u)) / (2 * I)
-
-
-def _cosine(u: Expr) -> Expr:
-    return (exp(I * u) + exp(-I * u)) / 2
-
-
-HYPERBOLIC: dict[type, Callable[..., Expr]] = {
-    sympy.sinh: lambda u: (exp(u) - exp(-u)) / 2,
-    sympy.cosh: lambda u: (exp(u) + exp(-u)) / 2,
-    sympy.tanh: lambda u: (exp(2 * u) - 1) / (exp(2 * u) + 1),
-    sympy.coth: lambda u: (exp(2 * u) + 1) / (exp(2 * u) - 1),
-    sympy.sech: lambda u: 2 / (exp(u) + exp(-u)),
-    sympy.csch: lambda u: 2 / (exp(u) - exp(-u)),
-}
-CIRCULAR: dict[type, Callable[..., Expr]] = {
-    sympy.sin: _sine,
-    sympy.cos: _cosine,
-    sympy.tan: lambda u: _sine(u) / _cosine(u),
-    sympy.cot: lambda u: _cosine(u) / _sine(u),
-    sympy.sec: lambda u: 1 / _cosine(u),
-    sympy.csc: lambda u: 1 / _sine(u),
-}
 _ELEMENTARY: dict[type, Callable[..., Expr]] = {
     **HYPERBOLIC,
     **CIRCULAR,
@@ -61,12 +38,6 @@ _ELEMENTARY: dict[type, Callable[..., Expr]] = {
 
 def _upper_gamma(a: Expr, z: Expr) -> Expr:
     return sympy.uppergamma(a, z, evaluate=False)
-
-
-def replace_functions(e: Expr, table: dict[type, Callable[..., Expr]]) -> Expr:
-    if not e.has(*table):
-        return e
-    return bottom_up(e, lambda node: table[node.func](*node.args) if node.func in table else node)
 
 
 def is_zero(e: Expr, domain: Domain, thorough: bool = True) -> bool:

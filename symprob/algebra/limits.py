@@ -7,12 +7,13 @@ from typing import NamedTuple
 import sympy
 from sympy import Add, Dummy, Expr, Mul, S, Symbol, exp, log, pi, sqrt
 
+from symprob.algebra.exponentials import HYPERBOLIC
 from symprob.algebra.functions import Phi, derivative
-from symprob.algebra.identities import HYPERBOLIC, is_zero, replace_functions
+from symprob.algebra.identities import is_zero
 from symprob.algebra.polynomials import coefficients
 from symprob.algebra.rational import expand, factorise
 from symprob.algebra.relations import gt
-from symprob.algebra.rewriting import Opener, real_and_imaginary, substitute
+from symprob.algebra.rewriting import Opener, real_and_imaginary, replace_functions, substitute
 from symprob.algebra.special import AS_GAMMA
 from symprob.algebra.switches import SWITCHES
 from symprob.algebra.tidy import NOT_FINITE

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from functools import reduce
 from itertools import zip_longest
-from math import comb
+from math import comb, prod
 
-from sympy import Add, Expr, Mul, S, Symbol
+from flint import fmpq, fmpq_poly
+from sympy import Add, Expr, Mul, Rational, S, Symbol
 
-from symprob.algebra.rational import cancels, factorise
+from symprob.algebra.rational import cancels, expand, factorise
 
 HIGHEST_DEGREE = 200
 
@@ -48,6 +49,17 @@ def multiply(p: list[Expr], q: list[Expr]) -> list[Expr]:
             if a is not S.Zero and b is not S.Zero:
                 columns[i + j].append(a * b)
     return [Add(*column) for column in columns]
+
+
+def power_of_polynomial(factors: list[tuple[list[Expr], int]]) -> list[Expr]:
+    """The product of polynomials, each to its power."""
+    if all(c.is_Rational for p, _ in factors for c in p):
+        powers = (fmpq_poly([fmpq(c.p, c.q) for c in p]) ** count for p, count in factors)
+        return [Rational(int(c.p), int(c.q)) for c in prod(powers, start=fmpq_poly([1])).coeffs()]
+    total = [S.One]
+    for p in (p for p, count in factors for _ in range(count)):
+        total = [expand(c) for c in multiply(total, p)]
+    return total
 
 
 def shifted(p: list[Expr], origin: Expr, direction: Expr | int = 1) -> list[Expr]:

@@ -6,9 +6,10 @@ p^(n + 1/2) is p^n sqrt(p). Only laws that hold for all values are used, so no d
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from math import gcd, lcm
+from operator import itemgetter
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
@@ -26,7 +27,8 @@ _HIGHEST_FACTORED = 400  # degree
 class RationalForm:
     """`numerator/denominator` in lowest terms. Raises ZeroDivisionError for a division by 0."""
 
-    def __init__(self, e: Expr) -> None:
+    def __init__(self, e: Expr, thorough: bool = False) -> None:
+        self.thorough = thorough  # in the search for a short form
         self._leaves: dict[Expr, tuple[int, list[tuple[Key, Fraction]]]] = {}
         self._visited: set[Expr] = set()
         self._collect(e)
@@ -136,20 +138,47 @@ class RationalForm:
 
     def collected(self, is_negative: IsNegative | None = None) -> Expr | None:
         """A sum with one factored term for each product of functions; None if there is just one."""
-        return self._collected(self.numerator, self.denominator, is_negative)
+        return self._grouped(self.numerator, self.denominator, self._by_functions, is_negative)
 
-    def _collected(
-        self, top: Polynomial, bottom: Polynomial, is_negative: IsNegative | None
+    def _by_functions(self, monomial: Sequence[int]) -> Hashable:
+        plain = (rest == 1 and base.is_Symbol for base, rest in self.keys)
+        return tuple(degree for degree, skip in zip(monomial, plain, strict=False) if not skip)
+
+    def _groupings(
+        self, p: Polynomial, divisor: Polynomial, is_negative: IsNegative | None
+    ) -> Iterator[Expr]:
+        """A sum's terms gathered by functions; if thorough, by shared symbols and by powers too."""
+        ways: list[Callable[[Sequence[int]], Hashable]] = [self._by_functions]
+        if self.thorough and 3 < len(p) <= 40:
+            present = [i for i, degree in enumerate(p.degrees()) if degree]
+            linked = {i: {i} for i in present}
+            for monomial in p.monoms():
+                together = set().union(*(linked[i] for i in present if monomial[i]))
+                linked |= dict.fromkeys(together, together)
+            ways.append(lambda m: next((min(linked[i]) for i in present if m[i]), -1))
+            ways += [itemgetter(i) for i in present if 1 < len(present) <= 6]
+        for way in ways:
+            if (grouped := self._grouped(p, divisor, way, is_negative)) is not None:
+                yield grouped
+
+    def _grouped(
+        self,
+        top: Polynomial,
+        bottom: Polynomial,
+        way: Callable[[Sequence[int]], Hashable],
+        is_negative: IsNegative | None,
     ) -> Expr | None:
-        functions = [i for i, (base, rest) in enumerate(self.keys) if rest != 1 or not base.is_Atom]
-        functions += [i for i, (base, _) in enumerate(self.keys) if base.is_number]
-        groups: dict[tuple[int, ...], dict[Any, Any]] = {}
+        groups: dict[Hashable, dict[Any, Any]] = {}
         for monomial, coefficient in top.terms():
-            groups.setdefault(tuple(monomial[i] for i in functions), {})[monomial] = coefficient
-        if not 1 < len(groups) <= 40:
+            groups.setdefault(way(monomial), {})[monomial] = coefficient
+        if not 1 < len(groups) <= 40 or (len(groups) == len(top) and bottom.is_one()):
             return None
-        parts = (_lowest_terms(self._ring.from_dict(group), bottom) for group in groups.values())
-        return Add(*(self._factored(*part, is_negative, nested=False) for part in parts))
+        terms = []
+        for p, q in (_lowest_terms(self._ring.from_dict(g), bottom) for g in groups.values()):
+            terms.append(self._factored(p, q, is_negative, nested=False))
+            if self.thorough and len(p) > 1 and q.is_one():  # s^2 - t^2 is shorter than its factors
+                terms[-1] = min(terms[-1], self._sum(p), key=size)
+        return Add(*terms)
 
     def _factored(
         self, top: Polynomial, bottom: Polynomial, is_negative: IsNegative | None, nested: bool
@@ -167,22 +196,37 @@ class RationalForm:
                 else:
                     for i, degree in enumerate(factor.degrees()[: len(monomial)]):
                         monomial[i] += side * int(count * degree)
+        written = []
         for factor, count in sums:
             divisor = self._absorbed(factor, count, monomial) if nested else self._one
             base = self._sum(factor, divisor)
             if is_negative and is_negative(base):
                 factor, base, number = -factor, -base, number * (-1) ** (count % 2)
+            written.append((factor, divisor, base, count))
+        for factor, divisor, base, count in written:
+            # -(p - 1) reads better as 1 - p, unless it is known to be positive as it stands.
+            mixed = len({c > 0 for c in factor.coeffs()}) > 1
+            if number < 0 and count % 2 and mixed and not (is_negative and is_negative(-base)):
+                factor, base, number = -factor, -base, -number
             if nested and len(factor) > 2:
-                shorter = self._collected(factor, divisor, is_negative)
-                base = shorter if shorter is not None and size(shorter) < size(base) else base
+                base = min([base, *self._groupings(factor, divisor, is_negative)], key=size)
             powers[base] = [S(count)]
         return self._product(Rational(number.numerator, number.denominator), monomial, powers)
 
     def _factors(self, p: Polynomial) -> tuple[Any, list[tuple[Polynomial, int]]]:
-        if p.total_degree() <= _HIGHEST_FACTORED or len(p) == 1:
+        """Roots and exponentials count in the highest powers that occur, so n - 1 stays whole."""
+        if len(p) == 1:
             return p.factor()
-        content, monomials = p.term_content().factor()
-        return content, [*monomials, (p / p.term_content(), 1)]
+        monomial = p.term_content()
+        rest = p / monomial
+        strides = [
+            max(int(n), 1) if key[1] != 1 or key[0] is E else gcd(int(n), unit.denominator)
+            for n, key, unit in zip(rest.deflation()[1], self.keys, self.units, strict=True)
+        ]
+        rest = rest.deflate(strides)
+        small = rest.total_degree() <= _HIGHEST_FACTORED
+        content, factors = rest.factor() if small else (fmpq(1), [(rest, 1)])
+        return content, [*monomial.factor()[1], *((f.inflate(strides), n) for f, n in factors)]
 
     def _absorbed(self, factor: Polynomial, count: int, monomial: list[int]) -> Polynomial:
         """Move exponentials into a sum that they divide: (e^x - 1)/e^x is 1 - e^-x."""

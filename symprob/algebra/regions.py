@@ -1,9 +1,10 @@
-"""Integrals and sums in several variables, over the region where the integrand's indicators hold."""
+"""Integrals and sums in several variables, over the region that their indicators mark out."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, islice, permutations
 
 import sympy
@@ -84,7 +85,7 @@ def _arrangements(
             r, angle = (work.variable(name, f, *variables) for name in ("r rho", "theta phi"))
             g = f.xreplace({e: expand(e.xreplace({y**2: r**2 - x**2})) for e in radial})
             g = substitute(g, {x: r * cos(angle), y: r * sin(angle)})
-            g = bottom_up(g, lambda e: _without_cosine_squared(e, angle))
+            g = bottom_up(g, partial(_without_cosine_squared, angle=angle))
             g = Opener(work.domain.given(gt(r, 0)))(g) * indicator(
                 between(-pi, angle, pi, closed=False)
             )

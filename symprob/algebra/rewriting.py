@@ -31,6 +31,12 @@ def bottom_up(e: Basic, change: Callable[[Basic], Basic]) -> Basic:
     return visit(e)
 
 
+def replace_functions(e: Expr, table: dict[type, Callable[..., Expr]]) -> Expr:
+    if not e.has(*table):
+        return e
+    return bottom_up(e, lambda node: table[node.func](*node.args) if node.func in table else node)
+
+
 def rebuilt(node: Basic, args: tuple[Basic, ...]) -> Basic:
     """The node with new arguments, without the slow evaluation of conditions and switches."""
     if isinstance(node, Rel | Abs | Min | Max) and not all(arg.is_number for arg in args):
@@ -113,6 +119,8 @@ class Opener:
             return base ** Add(
                 *(t.as_coeff_Mul()[1] if self.domain.is_integer(t) else t for t in odd)
             )
+        if isinstance(base, exp) and self.domain.is_integer(exponent):
+            return exp(base.args[0] * exponent)
         if base == 0:
             return S.Zero if self.domain.is_positive(exponent) else base**exponent
         pairs, rest = self.positive_factors(base)
@@ -168,7 +176,12 @@ class Opener:
             return next((a for a in e.args if all(beats(a - b) for b in e.args)), e)
         if isinstance(e, sympy.floor | sympy.ceiling):
             whole = Add(*filter(domain.is_integer, Add.make_args(e.args[0])))
-            return whole + e.func(e.args[0] - whole)
+            side, rest = (1 if isinstance(e, sympy.floor) else -1), e.args[0] - whole
+            for level in (0, -side):  # floor(u) is 0 on [0, 1), and so on
+                gap = side * (rest - level)
+                if domain.is_nonnegative(gap) and domain.is_positive(1 - gap):
+                    return whole + level
+            return whole + e.func(rest)
         if isinstance(e, sympy.sin | sympy.cos) and e.has(S.Pi):
             turns = Add(*(t for t in Add.make_args(e.args[0]) if domain.is_integer(t / S.Pi)))
             return self.power(S.NegativeOne, turns / S.Pi) * e.func(e.args[0] - turns)

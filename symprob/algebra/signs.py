@@ -107,6 +107,9 @@ def _sign_of_function(e: Expr, sign_of: SignOf) -> int:
             return POSITIVE
         case sympy.sin if sign_of(-args[0]) == sign_of(pi + args[0]) == POSITIVE:
             return NEGATIVE
+        case sympy.tan:
+            parts = (f(args[0], evaluate=False) for f in (sympy.sin, sympy.cos))
+            return times(*(_sign_of_function(part, sign_of) for part in parts))
         case sympy.cos:
             return _sign_of_function(sympy.sin(pi / 2 - args[0], evaluate=False), sign_of)
         case sympy.factorial if sign_of(args[0] + 1) == POSITIVE:
@@ -198,6 +201,10 @@ def same_sign_forms(e: Expr, sign_of: SignOf) -> Iterator[Expr]:
         yield numerator if sign_of(denominator) == POSITIVE else -numerator
         return
     yield from _without_one_function(e, sign_of)
+    powers = [f for term in e.args for f in Mul.make_args(term) if f.is_Pow and not f.exp.is_Number]
+    if powers and len(e.args) == 2 and {sign_of(term) for term in e.args} == {POSITIVE, NEGATIVE}:
+        above, below = sorted(e.args, key=sign_of, reverse=True)
+        yield _log_of_positive(above, sign_of) - _log_of_positive(-below, sign_of)
     if any(factor.is_Add for term in e.args for factor in Mul.make_args(term)):
         yield sympy.expand_mul(e)
 
@@ -223,7 +230,8 @@ def _without_one_function(e: Expr, sign_of: SignOf) -> Iterator[Expr]:
                 if level.is_number or isinstance(level, log):
                     yield direction * (factor.args[0] - exp(level))
             elif sign_of(level) != POSITIVE:
-                continue
+                if is_root and sign_of(sympy.expand(factor**2 - level**2)) == POSITIVE:
+                    yield S(direction)
             elif is_root:
                 yield direction * (factor**2 - level**2)
             else:
@@ -233,6 +241,8 @@ def _without_one_function(e: Expr, sign_of: SignOf) -> Iterator[Expr]:
 def _log_of_positive(e: Expr, sign_of: SignOf) -> Expr:
     if isinstance(e, exp):
         return e.args[0]
+    if isinstance(e, sympy.beta) and 1 in e.args:
+        return -log(Mul(*e.args))
     if e.is_Pow and sign_of(e.base) == POSITIVE:
         return e.exp * _log_of_positive(e.base, sign_of)
     if e.is_Mul and all(sign_of(factor) == POSITIVE for factor in e.args):

@@ -41,6 +41,7 @@ AS_GAMMA: dict[type, Callable[..., Expr]] = {
     sympy.FallingFactorial: lambda a, k: gamma_of(a + 1) / gamma_of(a - k + 1),
     sympy.catalan: lambda n: _binomial(2 * n, n) / (n + 1),
 }
+_EXPANDED_INSIDE = (gamma, polygamma, sympy.zeta, sympy.floor, sympy.ceiling, sympy.sin, sympy.cos)
 _SYNONYMS: dict[type, Callable[..., Expr]] = {
     sympy.digamma: lambda a: polygamma(0, a),
     sympy.trigamma: lambda a: polygamma(1, a),
@@ -62,7 +63,7 @@ class Normaliser(Opener):
             return self(rewrite(*e.args))
         if (other := self._other_name(e)) is not None:
             return self(other)
-        by_terms = isinstance(e, gamma | polygamma | sympy.zeta | sympy.floor | sympy.ceiling)
+        by_terms = isinstance(e, _EXPANDED_INSIDE)
         args = tuple(expand(a) if by_terms else _argument(a) for a in e.args)
         if args != e.args:
             changed = e.func(*args)

@@ -6,12 +6,12 @@ from collections import defaultdict
 from itertools import combinations
 
 import sympy
-from sympy import Add, Basic, Expr, I, Mul, Pow, S, exp, gamma, log
+from sympy import Add, Basic, Expr, I, Mul, Pow, S, gamma, log
 
 from symprob.algebra.domain import Domain
-from symprob.algebra.functions import Phi
-from symprob.algebra.rational import RationalForm, factorise, size
-from symprob.algebra.rewriting import CALCULUS, bottom_up, real_and_imaginary
+from symprob.algebra.exponentials import CIRCULAR
+from symprob.algebra.rational import RationalForm, size
+from symprob.algebra.rewriting import CALCULUS, bottom_up, real_and_imaginary, replace_functions
 from symprob.algebra.special import (
     Normaliser,
     with_digammas_evaluated,
@@ -23,7 +23,7 @@ NOT_FINITE = (S.NaN, S.Infinity, S.NegativeInfinity, S.ComplexInfinity)
 _MOST_SYMBOLS_TOGETHER = 10
 
 
-def simplified(e: Expr, domain: Domain) -> Expr:
+def simplified(e: Expr, domain: Domain, thorough: bool = False) -> Expr:
     """Cancelled and factored, in gamma functions and single powers: the form to compute with."""
     if e.is_Atom:
         return e
@@ -37,7 +37,7 @@ def simplified(e: Expr, domain: Domain) -> Expr:
     if opened.is_Atom or opened.has(*NOT_FINITE):
         return _not_finite(opened, domain)
     try:
-        form = RationalForm(opened)
+        form = RationalForm(opened, thorough)
     except ZeroDivisionError:
         return S.NaN
     factored = form.factored(domain.is_negative, nested=True)
@@ -77,9 +77,12 @@ def _not_finite(e: Expr, domain: Domain) -> Expr:
 
 def tidy(e: Expr, domain: Domain) -> Expr:
     """The shortest form that we find, with binomials, beta functions and joined logarithms."""
-    best = simplified(e, domain)
+    best = simplified(e, domain, thorough=True)
     if best.is_Atom:
         return best
+    if best.has(sympy.sin) and best.has(sympy.cos) and not best.has(I):
+        waves = real_and_imaginary(simplified(replace_functions(best, CIRCULAR), domain))[0]
+        best = min(best, simplified(waves, domain), key=size)
     if best.has(I):
         real, imaginary = real_and_imaginary(best)
         if not real.has(sympy.re, sympy.im) and simplified(imaginary, domain) == 0:
@@ -94,20 +97,9 @@ def _polished(e: Basic, domain: Domain) -> Basic:
         return _powers_joined(_gammas_named(e, domain), domain)
     if e.is_Add:
         return _logs_joined(e, domain)
-    if isinstance(e, exp | Phi | sympy.atan) and not e.args[0].is_Atom:
-        argument = _oriented(e.args[0], domain)
-        return e if argument == e.args[0] else e.func(argument)
+    if isinstance(e, log) and e.args[0].is_Add:
+        return log(simplified(e.args[0], domain, thorough=True))
     return e
-
-
-def _oriented(u: Expr, domain: Domain) -> Expr:
-    """-(a - b)/c reads better as (b - a)/c."""
-    sums = [f for f in Mul.make_args(u) if f.is_Add and f.could_extract_minus_sign() is not None]
-    if u.is_Mul and len(sums) == 1 and u.as_coeff_Mul()[0] < 0:
-        terms = sums[0].args
-        if any(t.could_extract_minus_sign() for t in terms) and not domain.is_positive(sums[0]):
-            return Mul(-sums[0], -(u / sums[0]))
-    return u
 
 
 def _gammas_named(product: Mul, domain: Domain) -> Expr:
@@ -188,10 +180,11 @@ def _logs_joined(total: Add, domain: Domain) -> Expr:
         unit = -unit if all(number < 0 for number, _ in members) else unit
         apart = Add(*(number * weight * log(u) for number, u in members))
         if all((number / unit).is_Integer and abs(number / unit) <= 2 for number, _ in members):
-            argument = factorise(Mul(*(u ** (number / unit) for number, u in members)))
+            argument = simplified(Mul(*(u ** (number / unit) for number, u in members)), domain)
             argument = min(
                 Mul(*(u ** (number / unit) for number, u in members)), argument, key=size
             )
-            apart = min(unit * weight * log(argument), apart, key=size)
+            joined = unit * weight * log(_polished(argument, domain))
+            apart = min(joined, apart, key=size)
         rest.append(apart)
     return Add(*rest)

@@ -35,7 +35,7 @@ from symprob.results.errors import NoMethodError
 T = TypeVar("T")
 
 MOST_CASES = 200
-_RELATIONS = {
+RELATIONS = {
     POSITIVE: relations.gt,
     NONNEGATIVE: relations.ge,
     NEGATIVE: relations.lt,
@@ -56,8 +56,12 @@ class Divergent(Exception):
     """A rule's condition for convergence fails on the whole domain."""
 
 
+class Impossible(Exception):
+    """This case holds no point, though the domain could not tell."""
+
+
 def having_sign(e: Expr, mask: int) -> Boolean:
-    return _RELATIONS[mask](e, 0)
+    return RELATIONS[mask](e, 0)
 
 
 @dataclass
@@ -198,6 +202,8 @@ def in_cases(
         branch = work.branch(*constraints)
         try:
             value = derive(branch)
+        except Impossible:
+            continue
         except Split as split:
             if about is not None and not split.margin.has(*about):
                 raise

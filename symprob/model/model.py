@@ -15,6 +15,7 @@ from symprob.algebra.domain import Domain
 from symprob.algebra.functions import Indicator
 from symprob.algebra.polynomials import coefficients
 from symprob.algebra.relations import ge, gt, margin
+from symprob.algebra.rewriting import substitute
 from symprob.model.laws import Law, Requirement
 from symprob.model.processes import typical
 from symprob.model.quantities import Entropy, MutualInformation, Quantity, is_event
@@ -183,6 +184,18 @@ class Model:
         else:
             parts = list(expression.args)
         return set().union(*map(self.random_in, parts))
+
+    def inlined(self, expression: Basic) -> Basic:
+        """With each variable that is just a function of others written as that function."""
+        for law in reversed(self.ancestry([expression])):
+            if len(law.pieces) == 1 and not law.pieces[0].free and not law.process:
+                expression = substitute(expression, dict(law.pieces[0].fixed))
+        return expression
+
+    def given_parents(self, law: Law) -> tuple[Model, list[Symbol]]:
+        """The model of one law alone, in which the variables that it mentions are parameters."""
+        parents = sorted(law.symbols & self.law_of.keys(), key=str)
+        return Model((replace(law, process=None),), self.joint_domain(parents)), parents
 
     def is_random(self, expression: Basic) -> bool:
         return bool(self.random_in(expression))

@@ -8,13 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from sympy import Add, Basic, Dummy, Expr, Product, S, Sum, Symbol
+from sympy import Add, Basic, Dummy, Expr, Max, Min, Mul, Product, S, Sum, Symbol
 
-from symprob.algebra.relations import eq, ge
+from symprob.algebra.functions import Indicator
+from symprob.algebra.relations import eq, ge, ne
+from symprob.algebra.rewriting import rebuilt
 from symprob.model.laws import Chain, Law, Requirement, Sample, categorical
-from symprob.results.errors import InputError
+from symprob.results.errors import InputError, NoMethodError
 
 if TYPE_CHECKING:
     from symprob.model.model import Model
@@ -101,17 +104,73 @@ def of_member(body: Basic, variables: Sequence[Symbol], index: Expr) -> Basic:
     """The expression with the member at this index for each typical one."""
     if body in variables:
         return Member(body, index)
-    if body.is_Atom or isinstance(body, Member | OrderStatistic) or not body.has(*variables):
+    if body.is_Atom or isinstance(body, STATISTICS) or not body.has(*variables):
         return body
     return body.func(*(of_member(arg, variables, index) for arg in body.args))
 
 
 def typical(e: Basic) -> Basic:
     """An expression in typical members that is whole, or continuous, just when `e` is."""
-    if not e.has(Member, OrderStatistic):
+    if not e.has(*STATISTICS):
         return e
+    if isinstance(e, Distinct):
+        return Indicator(eq(e.args[0], 0))
     if isinstance(e, Member | OrderStatistic | Sum | Product):
         bound = dict.fromkeys(getattr(e, "variables", ()), S.One)
         return typical(e.args[0].xreplace(bound))
     args = [typical(arg) for arg in e.args]
     return e.func(*args, evaluate=False) if e.is_Add or e.is_Mul else e.func(*args)
+
+
+class Distinct(Expr):
+    """Distinct(X, n): 1 if the n members of the sample X all differ, else 0."""
+
+    is_commutative = True
+    is_number = False
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"indicator(distinct({printer._print(self.args[0])}))"
+
+
+STATISTICS = (Member, OrderStatistic, Distinct)
+
+
+def written_out(expressions: Sequence[Basic], model: Model) -> tuple[list[Basic], Model]:
+    """The same expressions over separate variables, for each sample whose size is a number."""
+    members: dict[Symbol, list[Symbol]] = {}
+    laws: list[Law] = []
+    for law in model.laws:
+        if isinstance(law.process, Sample) and law.process.size.is_Integer:
+            numbers = range(1, law.process.size + 1)
+            members |= {v: [Dummy(f"{v.name}_{i}") for i in numbers] for v in law.variables}
+            single = replace(law, process=None)
+            laws += [
+                single.substitute({v: members[v][i - 1] for v in law.variables}) for i in numbers
+            ]
+        laws.append(law)
+
+    def write(e: Basic) -> Basic:
+        if e.is_Atom or not e.has(*STATISTICS):
+            return e
+        if isinstance(e, Sum | Product) and all(end.is_Integer for end in e.limits[-1][1:]):
+            i, lo, hi = e.limits[-1]
+            body = e.func(e.function, *e.limits[:-1]) if len(e.limits) > 1 else e.function
+            terms = (write(body.xreplace({i: S(k)})) for k in range(lo, hi + 1))
+            return Add(*terms) if isinstance(e, Sum) else Mul(*terms)
+        if not isinstance(e, STATISTICS) or not e.args[0].has(*members):
+            return rebuilt(e, tuple(map(write, e.args)))
+        if not all(arg.is_Integer for arg in e.args[1:]):
+            raise NoMethodError(f"the place of {e} in its sample is not a number")
+        if isinstance(e, Member):
+            return members[e.args[0]][e.args[1] - 1]
+        values = [write(of_member(e.args[0], list(members), S(i + 1))) for i in range(e.args[-1])]
+        if isinstance(e, Distinct):
+            return Mul(*(Indicator(ne(*pair)) for pair in combinations(values, 2)))
+        highest = (_extreme(Max, some) for some in combinations(values, e.args[1]))
+        return _extreme(Min, tuple(highest))
+
+    return [write(e) for e in expressions], replace(model, laws=tuple(laws))
+
+
+def _extreme(kind: type[Min | Max], values: Sequence[Expr]) -> Expr:
+    return values[0] if len(values) == 1 else kind(*values, evaluate=False)

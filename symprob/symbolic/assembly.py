@@ -5,21 +5,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
-from sympy import And, Eq, Expr, Or, Piecewise, S, Symbol
+from sympy import Abs, And, Dummy, Eq, Expr, Le, Lt, Or, Piecewise, Rel, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.conditions import pinned_symbols, readable
 from symprob.algebra.domain import Domain, allowed_signs
 from symprob.algebra.functions import Indicator
 from symprob.algebra.identities import is_zero
-from symprob.algebra.relations import eq, margin, negate
+from symprob.algebra.polynomials import coefficients
+from symprob.algebra.relations import eq, gt, margin, negate
 from symprob.algebra.rewriting import bottom_up, substitute
-from symprob.algebra.signs import ANY, ZERO
+from symprob.algebra.signs import ANY, ZERO, opposite
 from symprob.algebra.tidy import NOT_FINITE, tidy
-from symprob.algebra.work import having_sign
+from symprob.algebra.work import RELATIONS
 from symprob.results.derivation import Step
 from symprob.symbolic.route import Branch
+
+IN_THE_CASE = "in the case"
 
 
 @dataclass(frozen=True)
@@ -37,18 +41,23 @@ def assemble(
 ) -> Formula:
     """The formula on the kept branches. Its conditions shut out the dropped ones."""
     branches = _merged([replace(b, value=_finished(b)) for b in kept], domain)
+    stated = [replace(b, constraints=readable(b.constraints, domain, preferred)) for b in branches]
+    branches = _merged(stated, domain) if len(stated) > 1 else stated
     conditions = region_of(branches, dropped, domain, preferred)
     if len(branches) == 1:
         return Formula(branches[0].value, conditions, branches[0].steps)
     known, cases, steps = domain.given(*conditions), [], []
-    for branch in branches:
-        own = [c for c in readable(branch.constraints, domain, preferred) if not known.holds(c)]
+    # Single points come first, so that the last case, "otherwise", is a general one.
+    for branch in sorted(branches, key=lambda b: not any(isinstance(c, Eq) for c in b.constraints)):
+        own = [c for c in branch.constraints if not known.holds(c)]
         condition = And(*own, evaluate=False) if len(own) > 1 else own[0] if own else S.true
         cases.append((branch.value, condition))
-        steps += [Step("in the case", condition), *branch.steps]
+        steps += [Step(IN_THE_CASE, condition), *branch.steps]
         known = known.given(negate(own[0])) if len(own) == 1 else known
     if len({value for value, _ in cases}) == 1:
         return Formula(cases[0][0], conditions, tuple(steps))
+    if len(cases) == 2 and (even := _by_absolute_value(cases, domain)) is not None:
+        return Formula(even, conditions, tuple(steps))
     cases[-1] = cases[-1][0], S.true
     return Formula(Piecewise(*cases, evaluate=False), conditions, tuple(steps))
 
@@ -60,21 +69,43 @@ def _finished(branch: Branch[Expr]) -> Expr:
     return bottom_up(value, lambda e: e.rewrite(Piecewise) if isinstance(e, Indicator) else e)
 
 
+def _by_absolute_value(cases: list[tuple[Expr, Boolean]], domain: Domain) -> Expr | None:
+    """f(d) where d > 0 and f(-d) elsewhere is f(|d|)."""
+    (first, condition), (second, _) = cases
+    if not isinstance(condition, Rel) or not condition.free_symbols:
+        return None
+    gap, d = margin(condition), Dummy()
+    x = min(gap.free_symbols, key=str)
+    line = coefficients(gap, x, most=1)
+    if not line or not line[-1].is_Number or first.has(*NOT_FINITE) or first.is_number:
+        return None
+    apart = Domain([c for c in domain.constraints if not c.has(x)] + [gt(d, 0)], domain.integers)
+    sides = ((first, 1), (second, -1))
+    above, below = (substitute(f, {x: (side * d - line[0]) / line[1]}) for f, side in sides)
+    if not is_zero(above - below, apart, thorough=False):
+        return None
+    distance = Abs(-gap if gap.could_extract_minus_sign() else gap, evaluate=False)
+    return substitute(tidy(above, apart), {d: distance})
+
+
 def region_of(
-    kept: Sequence[Branch[Expr]],
-    dropped: Sequence[Branch[Expr]],
+    kept: Sequence[Branch[Any]],
+    dropped: Sequence[Branch[Any]],
     domain: Domain,
     preferred: Sequence[Symbol],
 ) -> tuple[Boolean, ...]:
     """The union of the kept branches, each where its conditions hold."""
+    if not dropped and len({branch.conditions for branch in kept}) == 1:
+        return readable(kept[0].conditions, domain, preferred)
     own = [readable((*b.constraints, *b.conditions), domain, preferred) for b in kept]
     if len(kept) == 1:
         return own[0]
-    if not dropped and not any(branch.conditions for branch in kept):
-        return ()
-    pool = dict.fromkeys(condition for conditions in own for condition in conditions)
+    pool = [condition for conditions in own for condition in conditions]
+    pool += [negate(c) for b in dropped for c in readable(b.constraints, domain, preferred)]
     shared = [
-        c for c in pool if all(c in o or b.domain.holds(c) for o, b in zip(own, kept, strict=True))
+        c
+        for c in dict.fromkeys(pool)
+        if all(c in o or b.domain.holds(c) for o, b in zip(own, kept, strict=True))
     ]
     inside = domain.given(*shared)
     exact = all(inside.given(*b.constraints).holds(c) for b in kept for c in b.conditions)
@@ -83,7 +114,7 @@ def region_of(
     return (Or(*(And(*conditions) for conditions in own)),)
 
 
-def _is_shut_out(branch: Branch[Expr], inside: Domain) -> bool:
+def _is_shut_out(branch: Branch[Any], inside: Domain) -> bool:
     if any(inside.holds(c) is False for c in branch.constraints):
         return True
     return inside.given(*branch.constraints).is_empty()
@@ -99,19 +130,24 @@ def _merged(branches: list[Branch[Expr]], domain: Domain) -> list[Branch[Expr]]:
             if _serves(main.value, other):
                 union = domain.given(*constraints, *main.conditions)
                 joined = replace(main, constraints=constraints, domain=union)
-                return _merged(
-                    [joined if b is first else b for b in branches if b is not second], domain
-                )
+                rest = [joined if b is first else b for b in branches if b is not second]
+                return _merged(rest, domain)
     return branches
 
 
 def _union(first: Sequence[Boolean], second: Sequence[Boolean]) -> tuple[Boolean, ...] | None:
     own, theirs = [c for c in first if c not in second], [c for c in second if c not in first]
-    if len(own) != 1 or len(theirs) != 1 or own[0].lhs != theirs[0].lhs:
+    if len(own) != 1 or len(theirs) != 1 or own[0].args != theirs[0].args:
         return None
-    mask = allowed_signs(own[0]) | allowed_signs(theirs[0])
-    either = () if mask == ANY else (having_sign(own[0].lhs, mask),)
+    mask = _signs_of_difference(own[0]) | _signs_of_difference(theirs[0])
+    either = () if mask == ANY else (RELATIONS[mask](*own[0].args),)
     return tuple(c for old in first for c in (either if old == own[0] else (old,)))
+
+
+def _signs_of_difference(relation: Rel) -> int:
+    """Those that it allows for its left side less its right."""
+    allowed = allowed_signs(relation)
+    return opposite(allowed) if isinstance(relation, Lt | Le) else allowed
 
 
 def _serves(formula: Expr, branch: Branch[Expr]) -> bool:
@@ -119,8 +155,6 @@ def _serves(formula: Expr, branch: Branch[Expr]) -> bool:
         return True
     domain = branch.domain
     touching = [eq(margin(c), 0) for c in branch.constraints if domain.sign(margin(c)) == ZERO]
-    if touching or any(isinstance(c, Eq) for c in branch.constraints):
-        pinned = pinned_symbols(domain.given(*touching))
-        formula, value = substitute(formula, pinned), substitute(branch.value, pinned)
-        return not formula.has(*NOT_FINITE) and is_zero(formula - value, domain)
-    return not formula.has(*NOT_FINITE) and is_zero(formula - branch.value, domain, thorough=False)
+    pinned = pinned_symbols(domain.given(*touching)) if touching else {}
+    formula, value = substitute(formula, pinned), substitute(branch.value, pinned)
+    return not formula.has(*NOT_FINITE) and is_zero(formula - value, domain, thorough=bool(pinned))

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from math import comb
 
-from sympy import Add, Basic, Eq, Expr, Mul, S, Symbol, exp, floor
+from sympy import Add, Basic, Eq, Expr, Mul, S, Symbol, exp, floor, log
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.functions import Indicator
 from symprob.algebra.rational import expand
 from symprob.algebra.regions import as_function, indicator
 from symprob.algebra.relations import conjuncts, eq, ge, is_strict, le, margin
-from symprob.algebra.rewriting import substitute
+from symprob.algebra.rewriting import Opener, substitute
 from symprob.algebra.switches import without_switches
 from symprob.algebra.tidy import NOT_FINITE, simplified
 from symprob.algebra.work import Work
@@ -92,9 +92,14 @@ class Averages:
     ) -> Expr:
         if len(subjects) != len(point):
             raise InputError(f"a density of {len(subjects)} variables needs as many values")
-        if not events and (law := self.own_law(subjects)) and all(p.free for p in law.pieces):
-            if len({p.discrete for p in law.pieces}) == 1:
-                return without_switches(self.written_density(law, point, closed=True), self.work)
+        law = None if events else self.own_law(subjects)
+        if law and all(
+            p.free == law.pieces[0].free
+            and p.continuous == law.pieces[0].continuous
+            and not p.fixed
+            for p in law.pieces
+        ):
+            return without_switches(self.written_density(law, point, closed=True), self.work)
         within, zeros = observations(events, self.model)
         densities, evidence = self.evidence(events) if events else (0, S.One)
         found = self.masses(
@@ -128,6 +133,12 @@ class Averages:
         return Add(*parts)
 
     def mean(self, h: Expr) -> Expr:
+        if (inlined := self.model.inlined(h)) != h:
+            h = (
+                Opener(self.model.joint_domain([inlined], self.work.domain))(inlined)
+                if h.has(log)
+                else inlined
+            )
         weight, h = self._constant_and_random(h)
         if h == 1:
             return without_switches(weight, self.work)
@@ -166,9 +177,9 @@ class Averages:
             parts = [Add(*group) for group in self.independent_groups(Add.make_args(h.base))]
             if sum(map(self.model.is_random, parts)) > 1:
                 return self._of_power_of_sum(parts, h.exp.p)
-        if len(factors) == 2 and all(f.is_Add for f in factors):
-            if (value := self._of_product_of_sums(*factors)) is not None:
-                return value
+        two_sums = len(factors) == 2 and all(f.is_Add for f in factors)
+        if two_sums and (value := self._of_product_of_sums(*factors)) is not None:
+            return value
         if any(f.as_base_exp()[0].is_Add and f.as_base_exp()[1].is_Integer for f in factors):
             terms = self._multiplied_out(factors)
             if terms is not None and terms.is_Add:

@@ -43,7 +43,7 @@ class Integrand(NamedTuple):
 
 
 def bound_names(variables: Sequence[Symbol], work: Work, *beside: Expr) -> dict[Symbol, Symbol]:
-    """A variable of integration for each random variable: its name in lower case, if that is free."""
+    """A variable of integration for each random one: its name in lower case, if that is free."""
     names: dict[Symbol, Symbol] = {}
     for v in variables:
         names[v] = work.variable(f"{v.name.lower()} u v w z", *beside, *names.values())

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from sympy import Basic, Eq, Expr, Rel, S, Symbol, Tuple, log
+from sympy import Basic, Eq, Expr, Piecewise, Product, Rel, S, Sum, Symbol, Tuple, log
 from sympy.logic.boolalg import Boolean
 
+from symprob.algebra.functions import Indicator
 from symprob.algebra.regions import as_function
 from symprob.algebra.relations import eq
 from symprob.algebra.rewriting import CALCULUS, rebuilt, substitute
@@ -15,10 +16,13 @@ from symprob.algebra.tidy import NOT_FINITE, simplified
 from symprob.algebra.work import Work
 from symprob.model import quantities as q
 from symprob.model.model import Kind, Model
+from symprob.model.processes import chain_of
 from symprob.model.quantities import Quantity, components, is_event
 from symprob.results.errors import InputError, NoMethodError
 from symprob.symbolic import calculus
 from symprob.symbolic.averages import Averages, Excluded
+from symprob.symbolic.chains import stationary
+from symprob.symbolic.reductions import reductions
 from symprob.symbolic.shapes import Shape
 
 OFF_SUPPORT = "the point is off the support"
@@ -44,7 +48,7 @@ class Resolver:
 
     def __init__(self, model: Model, work: Work, roaming: frozenset[Symbol] = frozenset()) -> None:
         self.model, self.work, self.roaming = model, work, roaming
-        self.averages = Averages(model, work)
+        self.averages, self.for_a_claim = Averages(model, work), False
         self._found: dict[Basic, Expr] = {}
 
     def __call__(self, e: Basic) -> Basic:
@@ -53,11 +57,18 @@ class Resolver:
         if e not in self._found:
             if isinstance(e, Quantity):
                 self._found[e] = self._on_support(e)
+            elif isinstance(e, Sum | Product) and self.model.is_random(e):
+                self._found[e] = self._statistic(e)
             elif isinstance(e, CALCULUS):
                 self._found[e] = calculus.evaluate(e, self.model, self.work, resolve)
             else:
                 self._found[e] = rebuilt(e, tuple(map(self, e.args)))
         return self._found[e]
+
+    def _statistic(self, e: Expr) -> Expr:
+        """A sum over a sample stays a sum, with the quantities in it resolved."""
+        inside = {inner: self(inner) for inner in e.atoms(Quantity) if not inner.has(*e.variables)}
+        return e.xreplace(inside)
 
     def _on_support(self, quantity: Quantity) -> Expr:
         place = point_of(quantity, self.model)
@@ -90,26 +101,43 @@ class Resolver:
         subject, *points = (self(operand) for operand in quantity.operands)
         events = [self(event) for event in quantity.events]
         value = self._primitive(quantity, subject, points, events)
-        value = simplified(without_switches(value, self.work), self.work.domain)
+        value = without_switches(value, self.work) if value.has(Indicator, Piecewise) else value
+        value = simplified(value, self.work.domain)
         self.work.step("so", quantity, value)
         return value
 
     def _primitive(
         self, quantity: Quantity, subject: Basic, points: list[Basic], events: Sequence[Boolean]
     ) -> Expr:
-        if isinstance(quantity, q.Density):
-            return self.averages.density(components(subject), components(points[0]), events)
         if isinstance(quantity, q.Normalizer):
             return self._normalizer(components(subject))
-        if isinstance(subject, Tuple):
+        if isinstance(quantity, q.Stationary):
+            return stationary(chain_of(subject, self.model), points[0], self.work)
+        if isinstance(subject, Tuple) and not isinstance(quantity, q.Density):
             raise NoMethodError(f"{quantity.spellings[0]} is taken of one variable at a time")
-        if isinstance(quantity, q.Expectation):
-            if subject.has(*NOT_FINITE) and not subject.has(q.Indicator, Rel):
-                value = simplified(subject, self.work.domain)
-                return value if value.is_Atom else S.NaN
-            return self.averages.expectation(subject, events)
-        shape = Shape(subject, events, self.model, self.work)
-        return shape.quantile(points[0]) if isinstance(quantity, q.Quantile) else shape.mode()
+        averaged = isinstance(quantity, q.Expectation)
+        if averaged and subject.has(*NOT_FINITE) and not subject.has(Indicator, Rel, Sum):
+            value = simplified(subject, self.work.domain)
+            return value if value.is_Atom else S.NaN
+        failure = NoMethodError("no rule applies")
+        for reduce in reductions(Tuple(subject, *events), averaged, self.model):
+            attempt = self.work.branch()
+            try:
+                (plain, *given), model = reduce(attempt)
+                averages = self.averages if model is self.model else Averages(model, attempt)
+                if averaged:
+                    value = averages.expectation(plain, given)
+                elif isinstance(quantity, q.Density):
+                    value = averages.density(components(plain), components(points[0]), given)
+                else:
+                    shape = Shape(plain, given, model, averages.work)
+                    value = shape.quantile(points[0]) if points else shape.mode(self.for_a_claim)
+            except NoMethodError as error:
+                failure = error
+            else:
+                self.work.adopt(attempt)
+                return value
+        raise failure
 
     def _normalizer(self, subjects: Sequence[Basic]) -> Expr:
         law = self.model.law_of.get(subjects[0])

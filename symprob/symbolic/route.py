@@ -44,7 +44,7 @@ class Branch(Generic[T]):
 
 @dataclass(frozen=True)
 class Setting:
-    """Where a statement is judged: the model, narrowed by `for` and by what its quantities imply."""
+    """Where a statement is judged: the model, narrowed by `for` and by its quantities."""
 
     model: Model
     domain: Domain
@@ -95,6 +95,8 @@ def explore(
 ) -> list[Branch[T]]:
     """Run `derive` on the expressions in every case. Raises InputError if no case is possible."""
     branches = _branches(expressions, setting, derive, setting.roaming)
+    if not branches:
+        raise NoMethodError("no case could be solved")
     if all(branch.excluded for branch in branches):
         if any(branch.reason == OFF_SUPPORT for branch in branches):
             branches = _branches(expressions, setting, derive, frozenset())

@@ -17,7 +17,7 @@ from symprob.algebra.rational import factorise
 from symprob.algebra.relations import between, eq, ge, le
 from symprob.algebra.rewriting import Opener, substitute
 from symprob.algebra.tidy import simplified
-from symprob.algebra.work import Work
+from symprob.algebra.work import Impossible, Work
 from symprob.model.model import Kind, Model
 from symprob.results.errors import NoMethodError
 from symprob.symbolic.averages import Averages, Excluded
@@ -90,7 +90,9 @@ class Shape:
                 return self._search(cdf - p, lo, hi)
             ends = (lo, hi + 1) if self.whole else (lo, hi)
             chart = sign_chart(cdf - p, x, *ends, work)
-            root = next((stretch.lo for stretch in chart if stretch.sign >= 0), hi)
+            if len(chart) == 1:  # F passes p between the ends, so there is a root
+                raise Impossible
+            root = next(stretch.lo for stretch in chart if stretch.sign >= 0)
             return ceiling(root) if self.whole else root
         raise NoMethodError("the distribution function was not found")
 
@@ -115,12 +117,15 @@ class Shape:
             below += 0 if reached(below + step) else step
         return Integer(below + 1)
 
-    def mode(self) -> Expr:
+    def mode(self, for_a_claim: bool) -> Expr:
+        """A formula may give one of two equal neighbours; a claim is not judged at such a tie."""
         kind = self.model.kind(self.subject)
         if kind is Kind.CONTINUOUS:
             peaks = self._continuous_peaks()
         elif self.whole:
-            peaks = [peak for part in self.density() for peak in self._whole_peaks(part)]
+            peaks = [
+                peak for part in self.density() for peak in self._whole_peaks(part, for_a_claim)
+            ]
         else:
             peaks = self._atoms()
         if not peaks:
@@ -171,7 +176,7 @@ class Shape:
             return [(peaks[0][0], S.One)]  # there is nothing to compare its height with
         return [(place, self._at(f, at, side)) for place, f, at, side, _ in peaks]
 
-    def _whole_peaks(self, part: Part) -> list[tuple[Expr | None, Expr]]:
+    def _whole_peaks(self, part: Part, for_a_claim: bool) -> list[tuple[Expr | None, Expr]]:
         """The masses rise while f(k + 1)/f(k) > 1."""
         (lo, hi, f), k, work = part, self.x, self.work
         places: list[Expr | None] = [lo]
@@ -181,10 +186,12 @@ class Shape:
             work.step("f(x + 1)/f(x) - 1", None, gain)
             chart = sign_chart(gain, k, lo, hi, work)
             first = work.sign(substitute(gain, {k: lo})) if not lo.is_infinite else 1
+            if first == 0 and not for_a_claim and chart[0].sign < 0 and work.domain.constraints:
+                return [(lo + 1, substitute(f, {k: lo}))]
             places = [None] if first == 0 and chart[0].sign <= 0 else [lo] if first < 0 else []
             places += [hi] if chart[-1].sign > 0 else []
             for turn in (a.hi for a, b in pairwise(chart) if a.sign > 0 > b.sign):
-                if work.decide(eq(floor(turn + 1), turn + 1)):
+                if (for_a_claim or turn.is_number) and work.decide(eq(floor(turn), turn)):
                     raise Excluded("the mode is not unique")
                 places.append(floor(factorise(turn + 1)))
         return [(place, substitute(f, {k: lo if place is None else place})) for place in places]

@@ -15,7 +15,7 @@ from symprob.results.derivation import Derivation, Outcome, Step
 from symprob.results.errors import InputError, LimitError, NoMethodError
 from symprob.results.options import Options
 from symprob.runtime.limits import seconds_left, time_limit
-from symprob.symbolic.assembly import assemble
+from symprob.symbolic.assembly import IN_THE_CASE, assemble
 from symprob.symbolic.definitions import defining_integral
 from symprob.symbolic.route import Branch, Setting, formula_branches, setting_of
 from symprob.symbolic.shapes import UNBOUNDED
@@ -143,7 +143,7 @@ def _worth_stating(branches: Sequence[Branch[Expr]]) -> list[Branch[Expr]]:
 def _readable(steps: Sequence[Step]) -> list[Step]:
     """Without repeats, and without a bare conclusion that restates the step before it."""
     kept: list[Step] = []
-    for step in dict.fromkeys(steps) if all(s.reason != "in the case" for s in steps) else steps:
+    for step in dict.fromkeys(steps) if all(s.reason != IN_THE_CASE for s in steps) else steps:
         if step.left != step.right and (not kept or step != kept[-1]):
             kept.append(step)
     return kept

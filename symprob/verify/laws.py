@@ -47,16 +47,14 @@ def law_answer(question: LawQuestion, options: Options) -> Derivation:
     beside = [*question.given, *question.restriction.constraints]
     point = arguments_for(subjects, model, beside)
     given = [item for item in question.given if is_event(item)]
-    for item in (
-        part for item in question.given if not is_event(item) for part in components(item)
-    ):
+    for item in (part for c in question.given if not is_event(c) for part in components(c)):
         given.append(eq(item, arguments_for([item], model, [*beside, *point, *given])[0]))
     density = Density(question.subject, _packed(point), given=given)
     setting = setting_of([density], model, question.restriction)
     branches = symbolically(lambda: formula_branches([density], 0, setting), setting)
     derivation = checked_derivation(question.text, density, branches, setting, options)
     named = derivation.outcome is Outcome.CLOSED_FORM
-    law = name_of(branches, point, setting) if named else None
+    law = name_of(derivation.value, derivation.conditions, point, setting.domain) if named else None
     return replace(derivation, argument=_packed(point), law=law)
 
 
@@ -65,7 +63,7 @@ def judge_law(claim: LawClaim, options: Options) -> Ruling:
     model, subjects = claim.model, components(claim.subject)
     point = _packed(arguments_for(subjects, model, [*claim.given, Tuple(*claim.law.symbols)]))
     law, given, values = claim.law, [], {}
-    for item in (part for item in claim.given for part in components(item)):
+    for item in (part for c in claim.given for part in components(c)):
         if not is_event(item):  # Y | X ~ Poisson(X) is a claim at each value of X
             values[item] = Dummy(item.name.lower() if item.is_Symbol else "x")
         given.append(item if is_event(item) else eq(item, values[item]))

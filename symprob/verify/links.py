@@ -70,6 +70,7 @@ class _Trial:
 
     def _resolved(self, resolver: Resolver, expressions: Sequence[Basic]) -> Pair:
         left, right, *rest = expressions
+        resolver.for_a_claim = True
         first, second = map(len, self.claim.cancelled)
         for quantity in rest[first + second :]:
             with suppress(NoMethodError):

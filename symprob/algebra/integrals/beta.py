@@ -30,11 +30,11 @@ def beta_integral(f: Integrand, work: Work) -> Expr | None:
     else:  # w = u/(u + gap)
         ends = [S.One if u.is_infinite else factorise(u / (u + gap)) for u in (near, far)]
     complete = ends == [0, 1]
-    if not complete and first.power.is_Integer and second.power.is_Integer:
+    if not complete and all(line.power.is_Integer and line.power < 0 for line in f.linear):
         return None  # partial fractions give it in simpler terms
-    if between_roots and ends[1] == 1 and len(terms) > 1:
-        if f.seen_from(second.root, second.direction)[0][0][0]:
-            return None  # the polynomial vanishes at the far end too, and must be factored
+    reaches_root = between_roots and ends[1] == 1 and len(terms) > 1
+    if reaches_root and f.seen_from(second.root, second.direction)[0][0][0]:
+        return None  # the polynomial vanishes at the far end too, and must be factored
     parts = []
     for j, c in terms:
         a = expand(first.power + 1 + j)

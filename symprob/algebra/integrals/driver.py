@@ -6,12 +6,12 @@ import sympy
 from sympy import Add, Expr, Integral, S, Symbol, log
 
 from symprob.algebra.charts import partition
+from symprob.algebra.exponentials import HYPERBOLIC
 from symprob.algebra.functions import Phi
-from symprob.algebra.identities import HYPERBOLIC, replace_functions
 from symprob.algebra.integrals import beta, fractions, gamma, gaussian, reductions, substitutions
 from symprob.algebra.integrals.integrand import Integrand
 from symprob.algebra.last_resort import without_a_kernel
-from symprob.algebra.rewriting import Opener
+from symprob.algebra.rewriting import Opener, replace_functions
 from symprob.algebra.special import AS_GAMMA
 from symprob.algebra.switches import without_switches
 from symprob.algebra.tidy import NOT_FINITE

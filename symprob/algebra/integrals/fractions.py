@@ -53,10 +53,14 @@ def _with_real_roots(product: Expr, x: Symbol, work: Work) -> Expr:
     return Mul(*factors)
 
 
+def _is_pole(power: Expr) -> bool:
+    return bool(power.is_Integer and power < 0)
+
+
 def _fractions_of(f: Integrand, work: Work) -> tuple[Expr, list[Expr]] | None:
     """The factor that is not rational, and the partial fractions of the rest."""
     x = f.x
-    lines = {x - line.root: line.power for line in f.linear if line.power.is_Integer}
+    lines = {x - line.root: line.power for line in f.linear if _is_pole(line.power)}
     curves = {b: p for b, p in f.others.items() if p.is_Integer and p < 0 and b.is_polynomial(x)}
     if not (lines or curves) or not all(completed_square(base, x, work) for base in curves):
         return None
@@ -67,7 +71,7 @@ def _fractions_of(f: Integrand, work: Work) -> tuple[Expr, list[Expr]] | None:
     rest = Mul(
         f.constant * exp(f.exponent),
         *(base**power for base, power in f.others.items() if base not in curves),
-        *((d * (x - r)) ** p if not p.is_Integer else d**p for r, d, p in f.linear),
+        *((d * (x - r)) ** p if not _is_pole(p) else d**p for r, d, p in f.linear),
     )
     return rest, [term for term in (evaluated(whole, x), *terms) if term != 0]
 
@@ -76,11 +80,7 @@ def rational_integral(f: Integrand, work: Work) -> Expr | None:
     """Logarithms may grow in single fractions, so limits are taken of the whole antiderivative."""
     rational = f.exponent == 0 and all(base.is_polynomial(f.x) for base in f.others)
     powers = [*f.others.values(), *(line.power for line in f.linear)]
-    if (
-        not rational
-        or not all(p.is_Integer for p in powers)
-        or not (found := _fractions_of(f, work))
-    ):
+    if not rational or not all(map(_is_pole, powers)) or not (found := _fractions_of(f, work)):
         return None
     constant, terms = found
     degree = len(f.polynomial) - 1 + Add(*powers, *f.others.values())

@@ -16,6 +16,8 @@ from symprob.results.errors import NoMethodError
 
 Integrate = Callable[[Expr, Symbol, Expr, Expr, Work], Expr]
 
+_HIGHEST_MULTIPLIED = 24  # a higher power of a linear factor is treated as a real power is
+
 
 class Linear(NamedTuple):
     """u^power, where u = direction * (x - root) is positive on the interval."""
@@ -47,7 +49,7 @@ class Integrand:
         self.linear: list[Linear] = []
         self.others: dict[Expr, Expr] = {}
         for root, direction, power in self._roots.values():
-            if _is_natural(power := expand(power)):
+            if _is_natural(power := expand(power)) and power <= _HIGHEST_MULTIPLIED:
                 self._powers[x - root] = self._powers.get(x - root, 0) + power
                 self._constants.append(direction**power)
             elif power != 0:
@@ -111,7 +113,10 @@ class Integrand:
         if base.is_Add and _has_fraction(base, x) and not (product := factorise(base)).is_Add:
             self._absorb(product, power)
             return
-        if _is_natural(power) or base.has(S.ImaginaryUnit):
+        high_line = (
+            power.is_Integer and power > _HIGHEST_MULTIPLIED and coefficients(base, x, most=1)
+        )
+        if (_is_natural(power) and not high_line) or base.has(S.ImaginaryUnit):
             self._powers[base] = self._powers.get(base, 0) + power
             return
         if work.sign(base) < 0:
@@ -143,7 +148,7 @@ class Integrand:
 
     @cached_property
     def core(self) -> list[Expr]:
-        """The parts that decide on a substitution: not sums and logarithms, which can be split off."""
+        """The parts that choose a substitution: not sums and logarithms, which split off."""
         bases = [
             b for b, p in self.others.items() if not (_is_natural(p) and isinstance(b, Add | log))
         ]

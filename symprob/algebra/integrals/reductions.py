@@ -8,14 +8,14 @@ from dataclasses import replace
 import sympy
 from sympy import Add, Dummy, Expr, I, Mul, S, Symbol, exp, log, pi
 
+from symprob.algebra.exponentials import CIRCULAR
 from symprob.algebra.functions import Phi, derivative
 from symprob.algebra.hypergeometric import power_antiderivative
-from symprob.algebra.identities import CIRCULAR, replace_functions
 from symprob.algebra.integrals.integrand import Integrand
 from symprob.algebra.limits import limit
 from symprob.algebra.polynomials import coefficients, evaluated
 from symprob.algebra.rational import expand
-from symprob.algebra.rewriting import CALCULUS, real_and_imaginary, substitute
+from symprob.algebra.rewriting import CALCULUS, real_and_imaginary, replace_functions, substitute
 from symprob.algebra.tidy import NOT_FINITE, simplified
 from symprob.algebra.work import Divergent, Work
 from symprob.results.errors import NoMethodError

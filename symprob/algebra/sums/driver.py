@@ -5,16 +5,17 @@ from __future__ import annotations
 import sympy
 from sympy import Add, Dummy, Expr, S, Sum, Symbol, exp, gamma, log
 
+from symprob.algebra.exponentials import CIRCULAR, HYPERBOLIC
 from symprob.algebra.functions import derivative
 from symprob.algebra.hypergeometric import is_count
-from symprob.algebra.identities import CIRCULAR, HYPERBOLIC, is_zero, replace_functions
+from symprob.algebra.identities import is_zero
 from symprob.algebra.integrals.reductions import terms_of
 from symprob.algebra.last_resort import without_a_kernel
 from symprob.algebra.limits import limit
 from symprob.algebra.polynomials import coefficients, nonzero_terms, shifted
 from symprob.algebra.rational import expand, factorise
 from symprob.algebra.relations import between
-from symprob.algebra.rewriting import Opener, real_and_imaginary, substitute
+from symprob.algebra.rewriting import Opener, real_and_imaginary, replace_functions, substitute
 from symprob.algebra.special import AS_GAMMA, lambert
 from symprob.algebra.sums.series import power_sum, require_convergence, series_sum
 from symprob.algebra.sums.summand import Summand

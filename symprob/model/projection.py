@@ -12,6 +12,7 @@ from symprob.algebra.rational import expand, factorise
 from symprob.results.errors import NoMethodError
 
 MOST_INEQUALITIES = 2_000
+_CANDIDATES = 16  # the unknowns among which the cheapest to eliminate is sought
 
 
 class Inequality(NamedTuple):
@@ -76,9 +77,6 @@ def project(
             if len(rows) > MOST_INEQUALITIES:
                 raise NoMethodError("there are too many inequalities between these probabilities")
     return rows
-
-
-_CANDIDATES = 16
 
 
 def _sides(

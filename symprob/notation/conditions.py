@@ -61,7 +61,7 @@ def items(nodes: Sequence[Node]) -> Iterator[Node]:
 
 
 def _is_condition(node: Node) -> bool:
-    return node.kind in KINDS
+    return node.kind in KINDS or (node.kind == "call" and node.text in ("independent", "disjoint"))
 
 
 def conjunction(lowering: Lowering, node: Node) -> Boolean:

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from sympy import Basic, Dummy, Expr, Symbol
 
+from symprob.model.events import marked, occurs
 from symprob.model.quantities import Quantity
 from symprob.notation import conditions, dots, quantities
 from symprob.notation.hints import located, unsupported
 from symprob.notation.laws import vector_family
 from symprob.notation.lowering import Lowering
-from symprob.notation.scope import DefinedFunction, Scope
+from symprob.notation.scope import DefinedFunction, Meaning, Scope
 from symprob.notation.spellings import WRITTEN
 from symprob.notation.tree import Node, spanning
 from symprob.notation.variables import (
@@ -31,16 +32,56 @@ _RESERVED = frozenset({"E", "oo", "undefined"})
 def _assume(scope: Scope, node: Node) -> Outcome:
     items = list(conditions.items(node.args))
     scope = scope.using(Symbol(name) for item in items for name in _constrained_constants(item))
+    stages = []
     for item in items:
-        if any(part.kind == "call" and part.text == "independent" for part in item.walk()):
-            raise unsupported("assumptions of independence are", item.span)
-        found, integers = conditions.constraints(Lowering(scope), item)
-        symbols = set(integers).union(*(condition.free_symbols for condition in found))
-        if not symbols.isdisjoint(scope.model.law_of) or any(c.has(Quantity) for c in found):
-            raise unsupported("assumptions about random variables are", item.span)
         with located(item.span):
-            model = scope.model.assume(*found, integers=integers)
-        scope = replace(scope, model=model).using(symbols)
+            scope = _assuming(scope, item)
+        stages.append(scope)
+    try:
+        with located(node.span):
+            scope.events.require_consistent(scope.model)
+    except InputError:
+        for item, stage in zip(items, stages, strict=True):  # the first that goes too far
+            with located(item.span):
+                stage.events.require_consistent(stage.model)
+        raise
+    return scope, ()
+
+
+def _assuming(scope: Scope, item: Node) -> Scope:
+    lowering, events = Lowering(scope), scope.events
+    if item.kind == "call" and item.text in ("independent", "disjoint"):
+        if not events.variables:
+            raise unsupported("assumptions about random variables are", item.span)
+        subjects, given = quantities.independent_parts(lowering, item)
+        if item.text == "independent":
+            return replace(scope, events=events.independent(subjects, given))
+        return replace(scope, events=events.disjoint(subjects, given))
+    if any(part.kind == "call" and part.text == "independent" for part in item.walk()):
+        raise unsupported("this assumption about independence is", item.span)
+    found, integers = conditions.constraints(lowering, item)
+    random = [c for c in found if c.has(Quantity, *scope.model.law_of)]
+    if (random and not events.variables) or not scope.model.law_of.keys().isdisjoint(integers):
+        raise unsupported("assumptions about random variables are", item.span)
+    for condition in random:
+        events = events.assuming(condition, scope.model)
+    model = scope.model.assume(*(c for c in found if c not in random), integers=integers)
+    symbols = set(integers).union(*(condition.free_symbols for condition in found))
+    return replace(scope, model=model, events=events).using(symbols)
+
+
+def _events(scope: Scope, node: Node) -> Outcome:
+    names = dots.written_out(Lowering(scope), node.args)
+    _require_new_variables(scope, names, sampled=False)
+    for name in names:
+        variable = Symbol(name.text)
+        if name.text == "P":
+            raise InputError("an event cannot be named P, which is its probability", name.span)
+        with located(name.span):
+            model = scope.model.declare(marked(variable))
+        events = replace(scope.events, variables=(*scope.events.variables, variable))
+        scope = replace(scope, model=model, events=events)
+        scope = scope.defining(name.text, Meaning(occurs(variable)))
     return scope, ()
 
 
@@ -193,7 +234,7 @@ def _running_index(subjects: Node, restriction: Node) -> tuple[Node, list[Node]]
 
 
 def _for_each_index(scope: Scope, node: Node, running: Node, others: list[Node]) -> Outcome:
-    """`Y_i ~ law for i in 1..n`: a sample if the law is the same for all, else separate variables."""
+    """`Y_i ~ law for i in 1..n`: a sample if all have one law, and else separate variables."""
     subjects, given, written, restriction = node.args
     index, where, lowering = running.args[0].text, running.args[-1], Lowering(scope)
     if where.kind == "set" and dots.has_dots(where.args):
@@ -252,7 +293,7 @@ def _parents(lowering: Lowering, given: Node, law: Node) -> dict[str, Basic]:
 
 
 def _without_a_meaning(scope: Scope, node: Node) -> Outcome:
-    what = {"random": "arbitrary variables", "events": "arbitrary events"}
+    what = {"random": "arbitrary variables"}
     raise unsupported(f"`{node.kind}`: {what.get(node.kind, 'known parameters')} are", node.span)
 
 
@@ -260,5 +301,6 @@ DECLARATIONS: dict[str, Callable[[Scope, Node], Outcome]] = {
     "assume": _assume,
     "define": _define,
     "tilde": _declare,
-    **dict.fromkeys(("random", "events", "known"), _without_a_meaning),
+    "events": _events,
+    **dict.fromkeys(("random", "known"), _without_a_meaning),
 }

@@ -59,6 +59,8 @@ def _reached(names: set[str], scope: Scope) -> set[Symbol]:
         values += [scope.values[name].value, *scope.values[name].mentions]
     model = scope.model
     symbols = model.parameters_of(*values).union(*(law.variables for law in model.ancestry(values)))
+    tied = scope.events.symbols.union(scope.events.variables)
+    symbols |= tied if symbols & tied else set()
     return symbols | model.domain.about(symbols).symbols
 
 

@@ -174,6 +174,8 @@ def _without_a_meaning(lowering: Lowering, node: Node) -> Basic:
 
 
 def _independence(lowering: Lowering, node: Node) -> Basic:
+    if node.text == "disjoint":
+        raise InputError("disjoint(...) follows `assume`", node.span, "claim P(A and B) = 0")
     raise InputError(f"{node.text}(...) is a claim of its own", node.span)
 
 

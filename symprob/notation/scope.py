@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from sympy import Basic, Dummy, Tuple
 
+from symprob.model.events import Events
 from symprob.model.laws import Requirement
 from symprob.model.model import Model
 from symprob.model.quantities import Quantity
@@ -37,10 +38,13 @@ class DefinedFunction:
 
 @dataclass(frozen=True)
 class Scope:
+    """Here `model` only marks the events as random. `model_for` gives them their joint law."""
+
     model: Model = field(default_factory=Model)
     values: Mapping[str, Meaning] = field(default_factory=dict)
     functions: Mapping[str, DefinedFunction] = field(default_factory=dict)
     symbols: frozenset[str] = frozenset()  # variables and parameters; `X_` if X takes subscripts
+    events: Events = field(default_factory=Events)
 
     def has(self, name: str) -> bool:
         stem = name.rpartition("_")[0]
@@ -62,4 +66,9 @@ class Scope:
 
     def model_for(self, expressions: Iterable[Basic], implied: Iterable[Requirement]) -> Model:
         """The model of a claim or question about these, with what its wording implies."""
-        return narrowed(self.model, implied)
+        model = narrowed(self.model, implied)
+        if not self.events.variables:
+            return model
+        return self.events.model_for(
+            (law.variables[0] for law in model.ancestry(expressions)), model
+        )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symprob.model.statements import Given, LawQuestion, Question, Statement, Unread
 from symprob.notation import claims
@@ -18,6 +18,19 @@ from symprob.notation.scope import Scope
 from symprob.notation.sources import Run, Source
 from symprob.notation.vocabulary import Vocabulary
 from symprob.results.errors import InputError, Span, SymprobError
+
+if TYPE_CHECKING:
+    from symprob.notation.matrices import MatrixReader
+
+_MATRIX_WORDS = (
+    "dimension",
+    "vector",
+    "positive",
+    "matrix",
+    "symmetric",
+    "covariance",
+    "orthogonal",
+)
 
 
 def read_sheet(text: str, format: str = "sheet") -> Iterator[Statement]:
@@ -57,14 +70,24 @@ def _refusal(statement: Statement, source: str, message: str) -> SymprobError:
     return error
 
 
+def _declares_matrices(run: Run, scope: Scope) -> bool:
+    first, *rest = run.tokens[:2]
+    opens = first.text in _MATRIX_WORDS and not scope.has(first.text)
+    return opens and [token.kind for token in rest] == ["name"]
+
+
 class _Reader:
     def __init__(self) -> None:
+        self._forget()
+
+    def _forget(self) -> None:
         self.scope, self.losses = Scope(), Losses()
+        self.matrices: MatrixReader | None = None
 
     def read(self, source: Source, asking: bool = False) -> Iterator[Statement]:
         for runs in source.paragraphs():
             if runs is None:
-                self.scope, self.losses = Scope(), Losses()
+                self._forget()
                 continue
             if len(runs) > 1 and runs[0].has("~", ":="):  # there is no chain to continue
                 yield from self._paragraph(source, runs[:1], asking)
@@ -78,6 +101,15 @@ class _Reader:
             declared=scope.symbols.union(scope.values, self.losses.lines),
             functions=CALLS.keys() | scope.functions.keys() if scope.functions else CALLS,
         )
+        declaring = _declares_matrices(runs[0], scope)
+        if declaring and not self.matrices:
+            from symprob.notation.matrices import MatrixReader
+
+            self.matrices = MatrixReader(self.losses)
+        if self.matrices and (declaring or self.matrices.concerns(runs, words)):
+            self.scope, found = self.matrices.read(source, scope, runs, declaring, asking)
+            yield from found
+            return
         lines = [self._parsed(run, words) for run in runs]
         statements: list[Statement] = []
         run, parsed = lines[0]

@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from sympy import Basic, Dummy, Expr, Float, Rational, Rel, Symbol
+from sympy import Basic, Dummy, Expr, Float, MatrixExpr, Rational, Rel, Symbol
 
 from symprob.algebra.relations import conjuncts
 from symprob.model.model import Model
@@ -46,7 +46,7 @@ def lower_question(
     else:
         side = lowering.side(asked, len(lowering.givens) + 1)
         question = Question(**lowering.place(side.text), side=side)
-    return lowering.givens, question, lowering.callers
+    return lowering.givens, _routed(question, parts), lowering.callers
 
 
 def lower_claims(
@@ -70,7 +70,16 @@ def lower_claims(
                 chain=tuple(dict.fromkeys(left.mentions + right.mentions)),
             )
         )
-    return iter(statements), lowering.callers
+    return iter([_routed(s, claims) for s in statements]), lowering.callers
+
+
+def _routed(statement: Any, expressions: Sequence[Basic]) -> Any:
+    """The statement, as one about matrices if the expressions hold any."""
+    if isinstance(statement, Given) or not any(e.has(MatrixExpr) for e in expressions):
+        return statement
+    from symprob.objects.matrices import matrix_statement
+
+    return matrix_statement(statement)
 
 
 class _Lowering:

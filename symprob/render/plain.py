@@ -8,7 +8,8 @@ from typing import Any
 
 from sympy import Basic, Expr, Ge, Gt, Le, Lt, Or, Rational, S, Symbol
 from sympy.printing.precedence import PRECEDENCE
-from sympy.printing.str import StrPrinter
+
+from symprob.render.matrices import MatrixPrinter
 
 _NAMES = {
     "gamma": "Gamma",
@@ -38,7 +39,7 @@ def plain(expr: Any) -> str:
     return _PlainPrinter(symbols, "none" if huge else None).doprint(expr)
 
 
-class _PlainPrinter(StrPrinter):
+class _PlainPrinter(MatrixPrinter):
     def __init__(self, symbols: set[Symbol], order: str | None) -> None:
         super().__init__({"order": order})
         self.taken = {s.name for s in symbols if not s.is_Dummy}  # these hide constants

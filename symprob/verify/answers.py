@@ -55,6 +55,10 @@ def answer(
 
 def _answer(question: Question | LawQuestion, options: Options) -> Derivation:
     try:
+        if isinstance(question, Question) and hasattr(question, "of_matrices"):
+            from symprob.verify.matrices import matrix_answer
+
+            return matrix_answer(question, options)
         if isinstance(question, LawQuestion):
             from symprob.verify.laws import law_answer
 

@@ -68,6 +68,10 @@ class Judge:
             )
         if isinstance(statement, Given):
             return self._of_given(statement)
+        if hasattr(statement, "of_matrices"):
+            from symprob.verify.matrices import matrix_finding
+
+            return matrix_finding(statement, self.options)
         for law in statement.model.ancestry(_expressions(statement)):
             for void, line in self._void:
                 if law is void:

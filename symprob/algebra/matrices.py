@@ -104,6 +104,10 @@ class MatrixAlgebra:
             )
         )
 
+    def is_invertible(self, e: Expr) -> bool:
+        matrix = self.read(e)
+        return self.is_definite(matrix) or bool(self._determinant(matrix).is_positive)
+
     def read(self, e: Expr) -> Sum:
         """The normal form of a matrix or a scalar. Raises NoMethodError."""
         if e not in self._read:

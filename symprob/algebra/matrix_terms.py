@@ -82,7 +82,7 @@ class Blocks(MatrixExpr):
         return Add(*(row[0].rows for row in self.args)), Add(*(b.cols for b in self.args[0]))
 
     def _sympystr(self, printer: Any) -> str:
-        rows = [", ".join(map(printer._print, row)) for row in self.args]
+        rows = [", ".join(map(printer._print, row)) for row in grid_of(self)]
         return f"[{', '.join(rows if len(self.args[0]) == 1 else (f'[{r}]' for r in rows))}]"
 
 

@@ -169,6 +169,8 @@ def gaussian(names: Sequence[str], mean: Expr, covariance: Expr, domain: Domain)
         raise InputError("the blocks of the covariance do not match the parts of the mean")
     if degree(mean) > 1 or degree(covariance):
         raise NoMethodError("only a mean that is affine in earlier vectors may be random")
+    if mean.has(MatrixQuantity) or covariance.has(MatrixQuantity):
+        raise NoMethodError("a quantity inside a law is not supported")
     algebra = MatrixAlgebra(domain)
     for i, row in enumerate(grid):
         for j in range(i + 1):
@@ -181,7 +183,7 @@ def gaussian(names: Sequence[str], mean: Expr, covariance: Expr, domain: Domain)
     return Gaussian(Tuple(*map(Str, names)), terms.as_matrix(mean), terms.as_matrix(covariance))
 
 
-def requirements(*expressions: Basic) -> Domain:
+def requirements(domain: Domain, *expressions: Basic) -> Domain:
     """What the laws and shapes in these expressions ask of the scalars. In sigma^2, sigma > 0."""
     sizes = sorted(terms.dimensions_of(*expressions), key=str)
     needs = [ge(size, 1) for size in sizes]
@@ -191,11 +193,11 @@ def requirements(*expressions: Basic) -> Domain:
             for term in Add.make_args(block):
                 factors = [f for part in Mul.make_args(term) for f in Mul.make_args(part)]
                 squares = [f.base for f in factors if f.is_Pow and f.exp in (2, -2)]
-                needs += [gt(root, 0) for root in squares if root.is_Symbol]
+                needs += [gt(s, 0) for s in squares if s.is_Symbol and not domain.is_negative(s)]
             scale = Mul(*(f for f in Mul.make_args(block) if not f.has(MatrixExpr)))
             rest = [f for f in Mul.make_args(block) if f.has(MatrixExpr)]
             known = all(isinstance(f, Identity | terms.CovarianceMatrix) for f in rest)
-            if known and scale.free_symbols and not Domain(needs).is_positive(scale):
+            if known and scale.free_symbols and not domain.given(*needs).is_positive(scale):
                 needs.append(gt(scale, 0))
     return Domain(needs, sizes)
 
@@ -216,7 +218,7 @@ def degree(e: Basic) -> float:
         return 0
     if isinstance(e, Mul):
         return sum(parts)
-    if isinstance(e, Add | Trace | Transpose | Blocks):
+    if isinstance(e, Add | Trace | Transpose | Blocks | Tuple):
         return max(parts)
     if (e.is_Pow or isinstance(e, MatPow)) and e.args[1].is_Integer and e.args[1] > 0:
         return parts[0] * int(e.args[1])

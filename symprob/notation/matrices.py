@@ -55,7 +55,8 @@ class MatrixReader:
     ) -> tuple[Scope, list[Statement]]:
         """The scope after one statement or chain, and what it says."""
         self.source, self.scope = source, scope
-        runs = [with_transposes(run, source) for run in runs]
+        scalars = scope.symbols.union(scope.values).difference(self.names)
+        runs = [with_transposes(run, source, scalars) for run in runs]
         tokens = [token for run in runs for token in run.tokens]
         components = {t.text for t in tokens if t.text.rpartition("_")[0] in self.names}
         words = Vocabulary(
@@ -302,7 +303,7 @@ class MatrixReader:
             domain = self.scope.model.domain
             texts = ([subject.text for subject in group] for group in groups)
             laws = [matrices.gaussian(group, mean, covariance, domain) for group in texts]
-            self._assume(matrices.requirements(*laws))
+            self._assume(matrices.requirements(domain, *laws))
         vectors = (terms.as_value(vector) for new in laws for vector in new.vectors)
         self._introduce([(s.text, s.span, v) for s, v in zip(subjects, vectors, strict=True)])
         self.laws += tuple(laws)

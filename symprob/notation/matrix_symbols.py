@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from sympy import Expr, Integer, MatrixSymbol, S, Symbol
 
@@ -16,7 +16,7 @@ TRANSPOSE = "'"  # the name that stands as the exponent of a transpose
 LARGEST_LITERAL = 12
 
 _MARKS = ("'", "′", "’", "ᵀ")
-_EXPONENTS = ("T", r"\top", r"\intercal", "⊤")
+_EXPONENTS = frozenset({"T", r"\top", r"\intercal", "⊤"})
 _KINDS = {
     "vector": MatrixSymbol,
     "positive vector": terms.PositiveVector,
@@ -28,19 +28,20 @@ _KINDS = {
 }
 
 
-def with_transposes(run: Run, source: Source) -> Run:
+def with_transposes(run: Run, source: Source, scalars: Set[str]) -> Run:
     """The run with A', A^T and their like all spelled as one power, which the grammar reads."""
     tokens: list[Token] = []
+    exponents = _EXPONENTS - scalars
     for token in run.tokens:
         before = [earlier.kind for earlier in tokens[-2:]]
         name = token._replace(kind="name", text=TRANSPOSE)
         caret, opener, closer = (Token(kind, kind, token.span, TIGHT) for kind in "^{}")
-        if token.text in _MARKS or (token.text == "T" and source.text(token.span) in _MARKS):
-            tokens += [caret, opener, name, closer]
-        elif token.text in _EXPONENTS and before[-1:] == ["^"]:
+        if token.text in exponents and before[-1:] == ["^"]:
             tokens += [opener, name, closer]
-        elif token.text in _EXPONENTS and before in (["^", "{"], ["^", "-"], ["{", "-"]):
+        elif token.text in exponents and before in (["^", "{"], ["^", "-"], ["{", "-"]):
             tokens.append(name)
+        elif token.text in _MARKS or (token.text == "T" and source.text(token.span) in _MARKS):
+            tokens += [caret, opener, name, closer]
         else:
             tokens.append(token)
     return Run(tokens, run.cut)

@@ -96,6 +96,8 @@ class MatrixLowering:
     def _is_ours(self, node: Node) -> bool:
         if node.kind == "name":
             return node.text == TRANSPOSE or self._meaning(node.text) is not None
+        if node.kind == "call" and node.text in ("sum", "product"):
+            return any(name.rpartition("_")[0] in self.names for name in node.names)
         return node.kind in ("list", "tuple") or (node.kind == "call" and node.text in FUNCTIONS)
 
     def _meaning(self, name: str) -> Expr | None:

@@ -14,6 +14,7 @@ from sympy import Basic, Matrix, MatrixSymbol, Symbol, eye
 
 from symprob.algebra import matrix_terms as terms
 from symprob.algebra.domain import Domain
+from symprob.algebra.matrices import MatrixAlgebra
 from symprob.model.matrices import Gaussian, free_vectors, laws_of
 from symprob.numeric.matrix_values import Entries, ExactValues, MatrixPoint, UndefinedError
 from symprob.numeric.points import contains, generic_points
@@ -75,7 +76,8 @@ class MatrixSpace:
             # A heavier diagonal makes it likelier that a matrix of blocks is positive definite.
             drawn: dict[Any, Any] = dict(point)
             for symbol in self.matrices:
-                entries = self._entries(symbol, *map(size, symbol.shape), reach, attempt)
+                rows, cols = map(size, symbol.shape)
+                entries = self._entries(symbol, rows, cols, reach, attempt)
                 if not isinstance(symbol, terms.OrthogonalMatrix):
                     entries = entries * unit ** (1 + isinstance(symbol, terms.CovarianceMatrix))
                 drawn[symbol] = Entries(tuple(map(Fraction, row)) for row in entries.tolist())
@@ -136,7 +138,8 @@ class MatrixSpace:
 
 
 def _restricts(law: Gaussian, expressions: Sequence[Basic], domain: Domain) -> bool:
-    if isinstance(law.covariance, terms.CovarianceMatrix):
+    algebra = MatrixAlgebra(domain)
+    if not law.covariance.has(terms.Blocks) and algebra.is_definite(algebra.read(law.covariance)):
         return False
     symbols = law.covariance.free_symbols
     reached = set().union(*(e.free_symbols for e in expressions), terms.dimensions_of(*expressions))

@@ -32,10 +32,14 @@ def matrix_statement(statement: Statement) -> Any:
     if statement.model.laws or any(e.has(Quantity) for e in expressions):
         message = "scalar variables and quantities cannot be mixed with matrices"
         raise InputError(message, help=_ELSEWHERE)
-    needs = requirements(*expressions)
+    if any(condition.has(MatrixExpr) for condition in statement.model.domain.constraints):
+        hint = "use a kind of symbol, such as CovarianceMatrix"
+        raise InputError("an assumption cannot be about a matrix", help=hint)
+    needs = requirements(statement.model.domain, *expressions)
     model = statement.model.assume(*needs.constraints, integers=needs.integers)
     kind = MatrixQuestion if isinstance(statement, Question) else MatrixLink
-    return kind(**vars(statement) | sides | {"model": model})
+    fields: dict[str, Any] = {**vars(statement), **sides, "model": model}
+    return kind(**fields)
 
 
 def _checked(side: Side) -> Side:

@@ -15,6 +15,11 @@ class MatrixPrinter(StrPrinter):
             return f"({self._print(item)})"
         return super().parenthesize(item, level, strict)
 
+    def _print_Mul(self, e: Expr) -> str:
+        if len(e.args) == 2 and e.args[0] == -1 and isinstance(e.args[1], Trace):
+            return f"-{self._print(e.args[1])}"
+        return super()._print_Mul(e)
+
     def _operand(self, e: Any) -> str:
         compound = e.is_MatAdd or e.is_MatMul or hasattr(e, "exp")
         return f"({self._print(e)})" if compound else self._print(e)

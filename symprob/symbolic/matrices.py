@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from sympy import Add, Basic, Expr, MatrixSymbol, S, Symbol, exp, gamma, log, pi, sqrt
+from sympy import Add, Basic, Expr, Inverse, MatrixSymbol, S, Symbol, exp, gamma, log, pi, sqrt
 
 from symprob.algebra import matrix_terms as terms
 from symprob.algebra.domain import Domain
@@ -24,7 +24,7 @@ from symprob.algebra.matrix_terms import (
     times,
     transposed,
 )
-from symprob.algebra.relations import eq, gt
+from symprob.algebra.relations import eq, gt, ne
 from symprob.model.matrices import (
     Gaussian,
     MatrixQuantity,
@@ -63,6 +63,20 @@ class GaussianRoute:
         if isinstance(e, RandomVector) or not e.has(MatrixQuantity):
             return e
         return terms.rebuilt(e, self.formula)
+
+    def where_defined(self, *expressions: Expr) -> list[Basic]:
+        """What the inverses and logarithms that were written need, unless it always holds."""
+        needs, algebra = [], self.algebra
+        for part in sorted(set().union(*(e.atoms(Inverse, log) for e in expressions)), key=str):
+            inner = part.args[0]
+            if inner.has(MatrixQuantity, Entry):
+                continue
+            plain = not inner.has(Blocks)
+            if part.is_Matrix and not (plain and algebra.is_invertible(inner)):
+                needs.append(ne(determinant(inner), 0))
+            elif not part.is_Matrix and not (plain and algebra.scalar(inner).is_positive):
+                needs.append(gt(inner, 0))
+        return needs
 
     def _seen(self, asked: MatrixQuantity) -> Seen:
         return tuple((self.formula(vector), self.formula(value)) for vector, value in asked.given)
@@ -200,7 +214,7 @@ class GaussianRoute:
             mean, spread = self._moments(part, known)
             exponent -= _mahalanobis(minus(value, mean), spread) / 2
             volume = (2 * pi) ** (shape_of(part)[0] / 2)
-            scale *= volume * sqrt(self.algebra.tidy(determinant(spread)))
+            scale *= volume * self.algebra.tidy(sqrt(determinant(spread)))
         return "the normal density", exp(exponent) / scale
 
     def _entropy(self, e: Expr, seen: Seen) -> tuple[str, Expr]:
@@ -296,7 +310,7 @@ def _replaced(e: Expr, values: dict[RandomVector, Expr]) -> Expr:
 
 def _arguments(parts: Sequence[Expr], asked: Basic) -> Iterator[Expr]:
     """A symbol for each part: its name in lower case, if that is free."""
-    taken = {symbol.name for symbol in asked.atoms(Symbol, MatrixSymbol)}
+    taken = {symbol.name for symbol in asked.atoms(Symbol, MatrixSymbol, RandomVector)}
     for part in parts:
         stem = getattr(terms.as_matrix(part), "name", "u").lower()
         names = (f"{stem}_{n}" if n else stem for n in count())

@@ -63,7 +63,8 @@ class Pairings:
         algebra = self.algebra
         holding = {symbol for symbol in scalar.free_symbols if algebra.meanings[symbol].has(kind)}
         for term in Add.make_args(expanded(scalar)):
-            factors, words = [], []
+            factors: list[Expr] = []
+            words: list[Word] = []
             for factor in Mul.make_args(term):
                 if holding.isdisjoint(factor.free_symbols):
                     factors.append(factor)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from sympy import Expr, Inverse, MatrixExpr, Tuple
+from sympy import Expr, Tuple
 
 from symprob.algebra import matrix_terms as terms
 from symprob.algebra.domain import Domain
-from symprob.algebra.relations import ne
 from symprob.model.matrices import (
     MatrixLawClaim,
     MatrixLink,
@@ -43,6 +42,8 @@ def matrix_answer(question: Question, options: Options) -> Derivation:
     if not evidence.passed:
         fault = "failed its cross-check" if evidence.failed else "could not be cross-checked"
         reason = f"a formula was derived, and it {fault}: {check.summary}"
+        if found.law and found.conditions and not evidence.failed:
+            reason += "; a singular normal law has no density, but has E[...] and Var(...)"
         return replace(base, outcome=Outcome.WITHHELD, reason=reason, cross_check=check)
     return replace(found, cross_check=check, simulation=check.comparisons * options.simulate)
 
@@ -66,17 +67,8 @@ def _derived(e: Expr, domain: Domain, base: Derivation) -> tuple[Derivation, lis
             pairs.append((quantity("Var", [subject], seen), 2 * law.parameters["k"]))
         argument = Tuple(*terms.parts_of(at)) if isinstance(at, terms.Blocks) else at
         found = replace(base, value=density, law=law, argument=argument)
-    conditions = [*route.conditions]
-    written = [e, *(law.mean for law in laws_of(e))]
-    for inverse in sorted(set().union(*(part.atoms(Inverse) for part in written)), key=str):
-        matrix: MatrixExpr = inverse.arg
-        if not matrix.has(MatrixQuantity) and not _is_definite(route, matrix):
-            conditions.append(ne(terms.determinant(matrix), 0))
-    return replace(found, steps=tuple(route.steps), conditions=tuple(conditions)), pairs
-
-
-def _is_definite(route: GaussianRoute, matrix: MatrixExpr) -> bool:
-    return not matrix.has(terms.Blocks) and route.algebra.is_definite(route.algebra.read(matrix))
+    conditions = (*route.conditions, *route.where_defined(e))
+    return replace(found, steps=tuple(route.steps), conditions=conditions), pairs
 
 
 def matrix_finding(statement: Statement, options: Options) -> Finding:

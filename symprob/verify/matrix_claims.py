@@ -60,7 +60,9 @@ def judge_law(statement: MatrixLawClaim, options: Options) -> Finding:
     settled = all(degree(subject) <= 1 for subject in resolved)
     if statement.family == "independent":
         asked = [quantity("Cov", pair, seen) for pair in combinations(subjects, 2)]
-        claims = [_Claim(c, "=", terms.zero(shape_of(c)), ("covariance", "needed")) for c in asked]
+        claims = [
+            _Claim(c, "=", terms.zero(shape_of(c)), ("their covariance", "needed")) for c in asked
+        ]
         how = "they are jointly normal and uncorrelated"
     else:
         moments, how = parameters, "it is normal, with this mean and covariance"
@@ -107,7 +109,11 @@ class _Trial:
         both = zip(sides, self.formulas, strict=True)
         self.pairs = [pair for pair in both if pair[0].has(MatrixQuantity)]
         self.space = MatrixSpace(sides, route.algebra.domain, statement.laws, route.conditions)
-        region = (*statement.restriction.constraints, *route.conditions)
+        region = (
+            *statement.restriction.constraints,
+            *route.conditions,
+            *route.where_defined(*sides),
+        )
         self.base = Finding(Verdict.UNDECIDED, span, statement.text, region=region)
 
     def finding(self) -> Finding:

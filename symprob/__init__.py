@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
     from symprob.api import check as check
     from symprob.api import derive as derive
+    from symprob.objects.claims import *  # noqa: F403
+    from symprob.objects.joint import *  # noqa: F403
     from symprob.objects.laws import *  # noqa: F403
+    from symprob.objects.processes import *  # noqa: F403
     from symprob.objects.quantities import law as law
     from symprob.objects.variables import RandomVariable as RandomVariable
     from symprob.result import Report as Report

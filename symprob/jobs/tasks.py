@@ -24,7 +24,7 @@ def derive(request: DeriveRequest) -> Iterator[Any]:
         if isinstance(request.question, str):
             givens, question = read_question(request.question, request.given)
         else:
-            from symprob.objects.lowering import lower_question
+            from symprob.objects.statements import lower_question
 
             givens, question, callers = lower_question(request.question, request.given)
         names = {theirs: ours.name for ours, theirs in callers.items()}
@@ -44,10 +44,11 @@ def check(request: CheckRequest, done: int) -> Iterator[Any]:
     if isinstance(request.claims, str):
         statements, callers = read_sheet(request.claims, request.format), {}
     else:
-        from symprob.objects.lowering import lower_claims
+        from symprob.objects.statements import lower_claims
 
-        statements, callers = lower_claims(request.claims, request.assume)
-    judge = Judge(request.options)
+        with time_limit(request.options.seconds):
+            statements, callers = lower_claims(request.claims, request.assume)
+    judge, statements = Judge(request.options), _each_in_time(statements, request.options.seconds)
     for index, statement in enumerate(with_later_assumptions(statements)):
         if index < done:
             judge.skip(statement)
@@ -61,6 +62,16 @@ def check(request: CheckRequest, done: int) -> Iterator[Any]:
             finding = Finding(Verdict.UNDECIDED, statement.span, statement.text, message)
             reply = _reply(finding, request, {})
         yield reply
+
+
+def _each_in_time(statements: Iterator[Statement], seconds: float) -> Iterator[Statement]:
+    """Raises LimitError if one takes too long to read."""
+    while True:
+        with time_limit(seconds):
+            statement = next(statements, None)
+        if statement is None:
+            return
+        yield statement
 
 
 def _reply(finding: Finding, request: CheckRequest, callers: dict[Any, Any]) -> Any:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations_with_replacement
 
 from sympy import Add, Dummy, Expr, Mul, S, Symbol, exp, factorial, gamma, pi, sqrt
 
@@ -69,10 +70,28 @@ def _with_last_fixed(law: Law, last: Symbol, value: Expr) -> Law:
     return replace(law, pieces=(replace(law.pieces[0], fixed=((last, value),)),))
 
 
-def _numbered(entries: Vector, family: str) -> list[str]:
-    if not 2 <= len(entries) <= LARGEST_DIMENSION:
-        raise InputError(f"{family} takes 2 to {LARGEST_DIMENSION} components, not {len(entries)}")
-    return [str(i) for i in range(1, len(entries) + 1)]
+def numbered(size: int, family: str) -> list[str]:
+    """The subscripts of a vector."""
+    if not 2 <= size <= LARGEST_DIMENSION:
+        raise InputError(f"{family} takes 2 to {LARGEST_DIMENSION} components, not {size}")
+    return [str(i + 1) for i in range(size)]
+
+
+def _upper(size: int) -> list[tuple[int, int]]:
+    return list(combinations_with_replacement(range(size), 2))
+
+
+def triangular(size: int) -> list[str]:
+    """The subscripts on and above the diagonal of a matrix, row by row."""
+    if not 2 <= size <= LARGEST_WISHART:
+        raise InputError(f"Wishart takes a matrix of 2 to {LARGEST_WISHART} rows")
+    return [f"{i + 1}{j + 1}" for i, j in _upper(size)]
+
+
+def symmetric(entries: Vector, size: int) -> list[list[Expr]]:
+    """The matrix with these entries on and above its diagonal."""
+    at = dict(zip(_upper(size), entries, strict=True))
+    return [[at[min(i, j), max(i, j)] for j in range(size)] for i in range(size)]
 
 
 class _PositiveDefinite:
@@ -128,7 +147,7 @@ class MultivariateNormal(VectorFamily):
         self.covariance = _PositiveDefinite(covariance, size, "the covariance matrix")
 
     def subscripts(self) -> list[str]:
-        return _numbered(self.mean, "Normal")
+        return numbered(len(self.mean), "Normal")
 
     def requirements(self) -> list[Requirement]:
         return self.covariance.requirements()
@@ -160,7 +179,7 @@ class Multinomial(VectorFamily):
     p: Vector
 
     def subscripts(self) -> list[str]:
-        return _numbered(self.p, "Multinomial")
+        return numbered(len(self.p), "Multinomial")
 
     def requirements(self) -> list[Requirement]:
         found = [
@@ -199,7 +218,7 @@ class Dirichlet(VectorFamily):
     alpha: Vector
 
     def subscripts(self) -> list[str]:
-        return _numbered(self.alpha, "Dirichlet")
+        return numbered(len(self.alpha), "Dirichlet")
 
     def requirements(self) -> list[Requirement]:
         return [
@@ -234,22 +253,15 @@ class Wishart(VectorFamily):
 
     def __init__(self, n: Expr, scale: Rows) -> None:
         self.n, self.size = n, len(scale)
-        if not 2 <= self.size <= LARGEST_WISHART:
-            raise InputError(f"Wishart takes a matrix of 2 to {LARGEST_WISHART} rows")
+        self._subscripts = triangular(self.size)
         self.scale = _PositiveDefinite(scale, self.size, "the scale matrix")
-        self._entries = [(i, j) for i in range(self.size) for j in range(i, self.size)]
 
     def subscripts(self) -> list[str]:
-        return [f"{i + 1}{j + 1}" for i, j in self._entries]
+        return self._subscripts
 
     def requirements(self) -> list[Requirement]:
         enough = Requirement(f"this Wishart needs n > {self.size - 1}", gt(self.n, self.size - 1))
         return [enough, *self.scale.requirements()]
-
-    def matrix(self, xs: Sequence[Expr]) -> list[list[Expr]]:
-        """The symmetric matrix of these variables."""
-        at, order = dict(zip(self._entries, xs, strict=True)), range(self.size)
-        return [[at[min(i, j), max(i, j)] for j in order] for i in order]
 
     def _conditionals(self, xs: Sequence[Symbol]) -> list[Law]:
         laws, t, order = [], {}, range(self.size)
@@ -264,6 +276,6 @@ class Wishart(VectorFamily):
             [Add(*(row[k] * t[k, j] for k in range(j, self.size))) for j in order]
             for row in self.scale.lower
         ]
-        for x, (i, j) in list(zip(xs, self._entries, strict=True))[1:]:
+        for x, (i, j) in list(zip(xs, _upper(self.size), strict=True))[1:]:
             laws.append(dirac([x], [Add(*(root[i][k] * root[j][k] for k in order))]))
         return laws

@@ -121,22 +121,21 @@ def independence(scope: Scope, claim: Node, **common: Any) -> Statement | None:
         raise unsupported("claims of sufficiency are", call.span)
     lowering, common["restriction"] = Lowering(scope), restriction(scope, [clause])
     if call.text == "reversible":
-        return _detailed_balance(lowering, call, negated, common)
+        require_arguments(call, 1)
+        return detailed_balance(lowering.value(call.args[0]), negated, common)
     subjects, given = quantities.independent_parts(lowering, call)
     common["model"] = scope.model_for([*subjects, *given], lowering.implied)
     return IndependenceClaim(subjects=subjects, given=given, negated=negated, **common)
 
 
-def _detailed_balance(
-    lowering: Lowering, call: Node, negated: bool, common: dict[str, Any]
-) -> Link:
-    require_arguments(call, 1)
-    imbalance = members.imbalance(lowering.value(call.args[0]), lowering.scope.model)
+def detailed_balance(chain: Basic, negated: bool, common: dict[str, Any]) -> Link:
+    """The claim that a chain is reversible, or that it is not."""
+    imbalance = members.imbalance(chain, common["model"])
     mentions = tuple(sorted(imbalance.atoms(Quantity), key=str))
     return Link(
-        left=Side(imbalance, call.span, "the sum of the squared net flows", mentions),
+        left=Side(imbalance, common["span"], "the sum of the squared net flows", mentions),
         relation="!=" if negated else "=",
-        right=Side(S.Zero, call.span, "0"),
+        right=Side(S.Zero, common["span"], "0"),
         chain=mentions,
         **common,
     )

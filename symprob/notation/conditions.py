@@ -10,8 +10,6 @@ from sympy import And, Expr, Or, S, Symbol, Tuple, floor
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.relations import between, eq, ge, gt, le, lt, ne, negate
-from symprob.model.laws import Chain
-from symprob.model.processes import Member
 from symprob.model.quantities import components
 from symprob.notation import arrays, members
 from symprob.notation.tree import Node, spanning
@@ -103,14 +101,9 @@ def _gather(lowering: Lowering, node: Node, found: Constraints) -> None:
         lefts, rights = components(left), components(right)
         if len(lefts) != len(rights) or (isinstance(left, Tuple) and operator.text != "="):
             raise InputError("tuples are compared by `=`, and with one length", node.span)
-        if operator.text == "=" and isinstance(left, Member) and right.is_number:
-            _require_state(lowering, left.args[0], right)
-        found.conditions += map(_COMPARISONS[operator.text], lefts, rights)
-
-
-def _require_state(lowering: Lowering, x: Symbol, state: Expr) -> None:
-    if isinstance(members.process_of(x, lowering.scope.model), Chain):
-        lowering.imply(members.state_needs(x, state, lowering.scope.model))
+        for comparison in map(_COMPARISONS[operator.text], lefts, rights):
+            lowering.imply(members.comparison_needs(comparison, lowering.scope.model))
+            found.conditions.append(comparison)
 
 
 def _membership(lowering: Lowering, x: Expr, where: Node, found: Constraints) -> None:

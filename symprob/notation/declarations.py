@@ -8,6 +8,7 @@ from dataclasses import replace
 from sympy import Basic, Dummy, Expr, Symbol
 
 from symprob.model.events import marked, occurs
+from symprob.model.laws import Law
 from symprob.model.quantities import Quantity
 from symprob.notation import conditions, dots, quantities
 from symprob.notation.hints import located, unsupported
@@ -259,7 +260,8 @@ def _for_each_index(scope: Scope, node: Node, running: Node, others: list[Node])
     numbers = dots.literal_range(lowering, first, last)
     if not numbers:
         raise unsupported("a law that changes along a long or symbolic range is", node.span)
-    each, laws = Node("tilde", node.span, (subjects, given, written, restriction)), []
+    each = Node("tilde", node.span, (subjects, given, written, restriction))
+    laws: list[Law] = []
     for number in numbers:
         scope, declared = _with_laws(scope, dots.at(each, index, number))
         laws += declared

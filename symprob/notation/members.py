@@ -9,15 +9,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from sympy import Add, Basic, Dummy, Expr, Product, S, Symbol
+from sympy import Add, Basic, Dummy, Eq, Expr, Product, S, Symbol, Tuple
 
 from symprob.algebra.polynomials import coefficients
 from symprob.algebra.relations import ge, gt, le, margin
 from symprob.model import processes
 from symprob.model.laws import Chain, Law, Requirement, Sample
 from symprob.model.model import Model
-from symprob.model.processes import Member, OrderStatistic
-from symprob.model.quantities import Stationary, Transition
+from symprob.model.processes import STATISTICS, Distinct, Member, OrderStatistic
+from symprob.model.quantities import Density, Quantity, Stationary, Transition
 from symprob.results.errors import InputError, NoMethodError
 
 Needs = list[Requirement]
@@ -53,15 +53,39 @@ def at_least(least: int, size: Expr, name: str) -> Needs:
 
 def wholes_in(e: Basic, model: Model) -> set[Symbol]:
     """The samples and chains that appear under their bare names."""
-    if isinstance(e, OrderStatistic | Member | Stationary | Transition):
+    if isinstance(e, (*STATISTICS, Stationary, Transition)):
         return set()
     if e.is_Symbol:
         return {e} if process_of(e, model) else set()
     return set().union(*(wholes_in(arg, model) for arg in e.args))
 
 
+def require_members(quantity: Quantity, model: Model) -> None:
+    """A sample's bare name is its typical member, except where it would be read as all of it."""
+    for x in wholes_in(Tuple(*quantity.operands), model):
+        if isinstance(process_of(x, model), Chain):
+            raise InputError(f"{x} is a whole chain", help="name its state at some time")
+    if isinstance(quantity, Density) and process_of(quantity.subject, model):
+        raise NoMethodError("the density of a whole sample is not supported", help="name a member")
+    require_partial(quantity.given, model)
+
+
+def require_partial(given: Iterable[Basic], model: Model) -> None:
+    if any(wholes_in(item, model) for item in given):
+        raise NoMethodError("conditioning on a whole sample or chain is not supported")
+
+
+def comparison_needs(relation: Basic, model: Model) -> Needs:
+    """X_1 = 0 is a slip, for a chain whose states start at 1."""
+    left, right = relation.args
+    named = isinstance(relation, Eq) and isinstance(left, Member) and right.is_number
+    if named and isinstance(process_of(left.args[0], model), Chain):
+        return state_needs(left.args[0], right, model)
+    return []
+
+
 def statistic(name: str, body: Expr, model: Model, rank: Expr = S.One) -> tuple[Expr, Needs]:
-    """The sum, product, mean, svar, min, max or order statistic of an expression in samples."""
+    """The sum, product, mean, svar, min, max, order or distinct of an expression in samples."""
     samples = sorted(wholes_in(body, model), key=str)
     found = [process_of(x, model) for x in samples]
     sizes = {process.size for process in found if isinstance(process, Sample)}
@@ -73,6 +97,12 @@ def statistic(name: str, body: Expr, model: Model, rank: Expr = S.One) -> tuple[
     if name == "order":
         words = f"the ranks in {samples[0]} run from 1 to {size}"
         return OrderStatistic(body, rank, size), _whole_between(words, 1, rank, size)
+    if name == "distinct":
+        if not body.is_Symbol:
+            raise NoMethodError(
+                "distinct is supported for a sample itself, not for a function of it"
+            )
+        return Distinct(body, size), []
     needs = at_least(2 if name == "svar" else 1, size, name)
     if name in ("min", "max"):
         return OrderStatistic(body, S.One if name == "min" else size, size), needs

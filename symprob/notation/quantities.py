@@ -9,19 +9,18 @@ from sympy import Basic, Dummy, Symbol, Tuple
 
 from symprob.algebra.relations import conjuncts
 from symprob.model import quantities
-from symprob.model.laws import Chain
 from symprob.model.quantities import Quantity, all_quantities, components, is_event
 from symprob.notation import arrays, conditions, dots, members
 from symprob.notation.functions import require_arguments
 from symprob.notation.hints import located, unsupported
 from symprob.notation.tree import Node
-from symprob.results.errors import InputError, NoMethodError
+from symprob.results.errors import InputError
 
 if TYPE_CHECKING:
     from symprob.notation.lowering import Handler, Lowering
 
 _QUANTITIES = all_quantities()
-_TAKE_TUPLES = (
+TAKE_TUPLES = (
     quantities.Density,
     quantities.Cdf,
     quantities.Mgf,
@@ -32,6 +31,7 @@ _TAKE_TUPLES = (
     quantities.MutualInformation,
     quantities.Divergence,
 )
+_OF_CHAINS = (quantities.Stationary, quantities.Transition)
 _ENTRYWISE = (quantities.Expectation, quantities.Variance, quantities.Covariance)
 _WITHOUT_A_MEANING = {
     "estimation is": "mle mom loglik fisher crlb bias mse sufficient",
@@ -48,12 +48,9 @@ def split_at_bar(node: Node) -> tuple[Node, tuple[Node, ...]]:
 
 def subject(lowering: Lowering, node: Node) -> Basic:
     """An expression, a tuple or an event that is meant to be random."""
-    result, model = lowering.lower(node), lowering.scope.model
+    result = lowering.lower(node)
     for part in components(result):
         _require_declared(lowering, part, node)
-    for x in members.wholes_in(result, model):
-        if isinstance(members.process_of(x, model), Chain):
-            raise InputError(f"{x} is a whole chain", node.span, f"name a time, as in {x}_n")
     return result
 
 
@@ -75,8 +72,8 @@ def _require_declared(lowering: Lowering, expression: Basic, node: Node) -> None
 
 
 def _refuse_whole(lowering: Lowering, item: Basic, node: Node) -> None:
-    if members.wholes_in(item, lowering.scope.model):
-        raise unsupported("conditioning on a whole sample is", node.span)
+    with located(node.span):
+        members.require_partial([item], lowering.scope.model)
 
 
 def given(lowering: Lowering, nodes: Sequence[Node]) -> tuple[Basic, ...]:
@@ -112,7 +109,7 @@ def _quantity(lowering: Lowering, node: Node) -> Basic:
     mentioned = len(lowering.mentions)
     if kind is quantities.Covariance and len(call.args) == 1:  # the covariance matrix
         call = call._replace(args=call.args * 2)
-    if kind in (quantities.Stationary, quantities.Transition):
+    if kind in _OF_CHAINS:
         require_arguments(call, 1 + kind.points)
         operands = list(map(lowering.value, call.args))
         for state, written in zip(operands[1:], call.args[1:], strict=True):
@@ -132,11 +129,9 @@ def _quantity(lowering: Lowering, node: Node) -> Basic:
             lowering.mentions[mentioned:] = [quantity for row in rows for quantity in row]
             return arrays.from_rows(rows)
         _check_shapes(kind, operands, call)
-        if kind is quantities.Density and members.process_of(operands[0], lowering.scope.model):
-            # This is also how the evidence of a whole sample is written.
-            hint = f"for the density of one member write {operands[0]}_1"
-            raise NoMethodError("the density of a whole sample is not supported", node.span, hint)
     quantity = kind(*operands, given=given(lowering, condition))
+    if kind not in _OF_CHAINS:
+        members.require_members(quantity, lowering.scope.model)
     lowering.mentions[mentioned:] = [quantity]
     return quantity
 
@@ -160,7 +155,7 @@ def _check_shapes(kind: type[quantities.Quantity], operands: list[Basic], call: 
             raise InputError("expected a value, found a condition", written.span, hint)
         if arrays.is_matrix(operand):
             raise unsupported(f"{call.text} of a matrix is", written.span)
-        if isinstance(operand, Tuple) and not issubclass(kind, _TAKE_TUPLES):
+        if isinstance(operand, Tuple) and not issubclass(kind, TAKE_TUPLES):
             raise unsupported(f"{call.text} of a tuple is", written.span)
     if kind.points:
         wanted = len(components(operands[0])) if kind.subjects == 1 else 1

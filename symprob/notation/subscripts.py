@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+from itertools import combinations
 from typing import TYPE_CHECKING
 
-from sympy import Add, Basic, Dummy, Expr, Max, Min, Mul, S, Symbol, Tuple
+from sympy import Add, And, Basic, Dummy, Expr, Max, Min, Mul, S, Symbol, Tuple
 
-from symprob.algebra.relations import negate
+from symprob.algebra.relations import eq, ne, negate
 from symprob.model.laws import Sample
 from symprob.model.processes import Member, OrderStatistic
-from symprob.model.quantities import is_event
+from symprob.model.quantities import components, is_event
 from symprob.notation import arrays, calculus, dots, functions, members
 from symprob.notation.hints import unsupported
 from symprob.notation.tree import Node
@@ -19,6 +20,7 @@ from symprob.results.errors import InputError
 if TYPE_CHECKING:
     from symprob.notation.lowering import Handler, Lowering
 
+_MOST_COMPARED = 20
 _BARRED = re.compile(r"(\w+?)_?bar(?:_(\w+))?")
 
 
@@ -119,6 +121,24 @@ def _of_entries(name: str, entries: Tuple, node: Node) -> Expr:
     return mean if name == "mean" else (Add if name == "sum" else Mul)(*entries)
 
 
+def _distinct(lowering: Lowering, node: Node) -> Basic:
+    """The event that no two members of a sample, or no two of several values, are equal."""
+    if len(node.args) == 1 and not isinstance(whole := lowering.operand(node.args[0]), Tuple):
+        return eq(_statistic(lowering, "distinct", whole), 1)
+    if dots.has_dots(node.args):
+        run = dots.progression(lowering, node.args)
+        x = Symbol(run.term.args[0].text) if run.term.kind == "index" else None
+        process = members.process_of(x, lowering.scope.model)
+        ends = lowering.value(run.first), lowering.value(run.last)
+        if isinstance(process, Sample) and ends == (1, process.size) and not run.before + run.after:
+            return eq(_statistic(lowering, "distinct", x), 1)
+    listed = dots.written_out(lowering, node.args)
+    values = [part for item in listed for part in components(lowering.operand(item))]
+    if not 2 <= len(values) <= _MOST_COMPARED:
+        raise InputError(f"distinct takes a sample, or 2 to {_MOST_COMPARED} values")
+    return And(*(ne(*pair) for pair in combinations(values, 2)))
+
+
 def _bar(lowering: Lowering, node: Node) -> Basic:
     """The mean of a sample, or of its first n members; the complement of an event."""
     functions.require_arguments(node, 1)
@@ -188,4 +208,5 @@ CALLS: dict[str, Handler] = {
     **dict.fromkeys(("min", "max", "Min", "Max"), _extreme),
     **dict.fromkeys(("mean", "svar", "order"), _of_a_whole),
     "bar": _bar,
+    "distinct": _distinct,
 }

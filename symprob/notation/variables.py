@@ -76,7 +76,7 @@ def _named_vectors(
         with located(written.span):
             parts = [Symbol(f"{name.text}_{subscript}") for subscript in family.subscripts()]
             laws += family.laws(parts)
-        square = isinstance(family, vectors.Wishart) and family.matrix(parts)
+        square = isinstance(family, vectors.Wishart) and vectors.symmetric(parts, family.size)
         values[name.text] = arrays.from_rows(square) if square else Tuple(*parts)
     if any(symbol.name in values for law in laws for symbol in law.symbols):
         raise InputError("the law mentions a variable that it declares", written.span)

@@ -8,7 +8,7 @@ from typing import Any
 
 from symprob.families import all_families
 from symprob.model.quantities import all_quantities
-from symprob.objects import laws, quantities
+from symprob.objects import claims, joint, laws, processes, quantities
 from symprob.objects.variables import RandomVariable
 
 
@@ -16,7 +16,7 @@ from symprob.objects.variables import RandomVariable
 def catalogue() -> dict[str, Any]:
     return {
         **{name: laws.constructor(family) for name, family in all_families().items()},
-        **{name: getattr(laws, name) for name in laws.__all__},
+        **{name: getattr(m, name) for m in (laws, joint, processes, claims) for name in m.__all__},
         **{
             spelling: quantities.constructor(spelling, kind)
             for spelling, kind in all_quantities().items()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from keyword import iskeyword
 from typing import Any
 
@@ -16,6 +16,7 @@ from symprob.families import all_families
 from symprob.families.base import Family
 from symprob.model import laws
 from symprob.model.laws import Law
+from symprob.objects.joint import JointRecipe, Names, as_vector, made_together
 from symprob.objects.symbols import sign_constraints
 from symprob.objects.variables import (
     Lower,
@@ -60,16 +61,31 @@ class Named(Recipe):
         return rf"\operatorname{{{name}}}\left({inside}\right)"
 
 
-class Written(Recipe):
-    """args: the form, the bound variable, the formula, the region, and whether it is discrete."""
+class Written(Recipe, JointRecipe):
+    """args: the form, the bound variables, the formula, the region, and those that are discrete."""
+
+    @property
+    def free_symbols(self) -> set[Basic]:
+        return Tuple(*self.args[2:4]).free_symbols - set(self.args[1])
 
     def law(self, x: Symbol, lower: Lower) -> Law:
+        return self.joint([x], lower)
+
+    def joint(self, xs: Sequence[Symbol], lower: Lower) -> Law:
         form, bound, formula, region, discrete = self.args
-        formula, *region = (lower(e.xreplace({bound: x})) for e in (formula, *region))
+        ours = dict(zip(bound, xs, strict=True))
+        formula, *region = (lower(e.xreplace(ours)) for e in (formula, *region))
         if form.name == "cdf":
-            return laws.from_cdf(x, formula, region)
-        counted = [x] if discrete else []
-        return laws.from_density([x], formula, region, counted, normalised=form.name != "kernel")
+            return laws.from_cdf(xs[0], formula, region)
+        counted = discrete.xreplace(ours)
+        return laws.from_density(xs, formula, region, counted, normalised=form.name != "kernel")
+
+
+class Tabled(JointRecipe):
+    """args: a (values, probability) pair for each row."""
+
+    def joint(self, xs: Sequence[Symbol], lower: Lower) -> Law:
+        return laws.table(xs, [lower(row) for row in self.args])
 
 
 class Atom(Recipe):
@@ -118,9 +134,7 @@ def constructor(family: type[Family]) -> Callable[..., RandomVariable]:
     return make
 
 
-def density(
-    formula: Any, x: Symbol, support: Any = (), *, name: str | None = None
-) -> RandomVariable:
+def density(formula: Any, x: Any, support: Any = (), *, name: Names = None) -> Any:
     """A continuous variable with this density in `x`.
 
     The support is an Interval, a condition, or a list of conditions; without one it is the whole
@@ -131,13 +145,18 @@ def density(
     >>> x = Symbol("x")
     >>> derive(E(density(3 * x**2, x, Interval(0, 1)))).value
     3/4
+
+    With a tuple of symbols it gives a tuple of variables, as `from_pmf` and `kernel` do:
+
+    >>> y = Symbol("y")
+    >>> X, Y = density(2, (x, y), [x > 0, x < y, y < 1], name=["X", "Y"])
+    >>> derive(E(X * Y)).value
+    1/4
     """
     return _written("density", formula, x, support, name, discrete=False)
 
 
-def from_pmf(
-    formula: Any, k: Symbol, support: Any = (), *, name: str | None = None
-) -> RandomVariable:
+def from_pmf(formula: Any, k: Any, support: Any = (), *, name: Names = None) -> Any:
     """A variable with this mass function on the integers of the support.
 
     >>> from sympy import Range, Symbol
@@ -149,9 +168,7 @@ def from_pmf(
     return _written("pmf", formula, k, support, name, discrete=True)
 
 
-def kernel(
-    formula: Any, x: Symbol, support: Any = (), *, name: str | None = None
-) -> RandomVariable:
+def kernel(formula: Any, x: Any, support: Any = (), *, name: Names = None) -> Any:
     """A law known up to a constant: discrete if `x` is an integer symbol or the support is a set
     of integers, and otherwise continuous.
 
@@ -198,16 +215,27 @@ def Mixture(*components: tuple[Any, RandomVariable], name: str | None = None) ->
     return RandomVariable.new(Mixed(*parts), name)
 
 
-def table(probabilities: Mapping[Any, Any], *, name: str | None = None) -> RandomVariable:
-    """A variable by the probability of each of its values.
+def table(probabilities: Mapping[Any, Any], *, name: Names = None) -> Any:
+    """A variable by the probability of each of its values; or several, if those are tuples.
 
     >>> from symprob import E, derive
     >>> derive(E(table({0: 0.9, 10: 0.1}))).value
     1
+    >>> X, Y = table({(0, 1): 0.5, (2, 3): 0.5})
+    >>> derive(E(X * Y)).value
+    3
     """
     if not isinstance(probabilities, Mapping) or not probabilities:
         raise InputError("table takes a dict from each value to its probability")
-    return Mixture(*((p, Dirac(value)) for value, p in probabilities.items()), name=name)
+    if not any(isinstance(value, tuple) for value in probabilities):
+        return _made(Mixture(*((p, Dirac(v)) for v, p in probabilities.items())).recipe, None, name)
+    rows = [
+        Tuple(as_vector(values, "a value of a joint table"), as_parameter(p, "a probability"))
+        for values, p in probabilities.items()
+    ]
+    if len({len(values) for values, _ in rows}) > 1:
+        raise InputError("the tuples of a table must have one length")
+    return _made(Tabled(*rows), len(rows[0][0]), name)
 
 
 def Categorical(probabilities: Iterable[Any], *, name: str | None = None) -> RandomVariable:
@@ -218,19 +246,30 @@ def Categorical(probabilities: Iterable[Any], *, name: str | None = None) -> Ran
 
 
 def _written(
-    form: str, formula: Any, x: Symbol, support: Any, name: str | None, discrete: bool | None
-) -> RandomVariable:
-    if not isinstance(x, Symbol):
-        raise InputError(f"the argument of a {form} must be a SymPy symbol, not {x!r}")
-    region, whole = _region(x, support)
-    whole = whole or bool(x.is_integer)
-    if whole and discrete is False:
+    form: str, formula: Any, x: Any, support: Any, name: Names, discrete: bool | None
+) -> Any:
+    several = isinstance(x, tuple | list) and form != "cdf"
+    xs = list(x) if several else [x]
+    if not xs or not all(isinstance(each, Symbol) for each in xs) or len(set(xs)) < len(xs):
+        raise InputError(f"the argument of a {form} must be a SymPy symbol, or several, not {x!r}")
+    if several and isinstance(support, Set | range):
+        raise InputError("the support of several variables is given by conditions")
+    region, whole = _region(xs[0], support)
+    counted = [each for each in xs if discrete or whole or each.is_integer]
+    if discrete is False and len(counted) == len(xs):
         raise InputError(f"a {form} is not a law on the integers", help="use from_pmf")
-    bound = {x: Dummy(x.name)}
-    region = [c.xreplace(bound) for c in (*region, *sign_constraints(x, x))]
-    formula = as_expression(formula, f"the {form}").xreplace(bound)
-    counted = S.true if discrete or whole else S.false
-    return RandomVariable.new(Written(Str(form), bound[x], formula, Tuple(*region), counted), name)
+    bound = {each: Dummy(each.name) for each in xs}
+    signs = (c for each in xs for c in sign_constraints(each, each))
+    formula = as_expression(formula, f"the {form}")
+    parts = Tuple(Tuple(*xs), formula, Tuple(*region, *signs), Tuple(*counted)).xreplace(bound)
+    return _made(Written(Str(form), *parts), len(xs) if several else None, name)
+
+
+def _made(recipe: Any, count: int | None, name: Any) -> Any:
+    """One variable, or a tuple of so many."""
+    if count is None:
+        return RandomVariable.new(recipe, name)
+    return made_together(recipe, [str(at + 1) for at in range(count)], name)
 
 
 def _region(x: Symbol, support: Any) -> tuple[Iterable[Boolean], bool]:

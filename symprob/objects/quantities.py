@@ -7,9 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from sympy import Basic, Expr
+from sympy import Basic, Expr, Tuple
 
 from symprob.model.quantities import Probability, Quantity, components, is_event
+from symprob.notation.quantities import TAKE_TUPLES
 from symprob.objects.variables import as_basic, as_condition, one_or_more
 from symprob.results.errors import InputError
 
@@ -23,9 +24,11 @@ def constructor(spelling: str, kind: type[Quantity]) -> Callable[..., Expr]:
             noun = "argument" if count == 1 else "arguments"
             hint = "a condition goes in given=" if len(operands) > count else ""
             raise InputError(f"{spelling} takes {count} {noun}, not {len(operands)}", help=hint)
-        convert = as_condition if issubclass(kind, Probability) else _as_values
-        converted = (convert(operand, f"the argument of {spelling}") for operand in operands)
-        return kind(*converted, given=_conditions(given))
+        convert = as_condition if issubclass(kind, Probability) else as_values
+        converted = [convert(operand, f"the argument of {spelling}") for operand in operands]
+        if not issubclass(kind, TAKE_TUPLES) and any(isinstance(c, Tuple) for c in converted):
+            raise InputError(f"{spelling} takes one value at a time, not a vector")
+        return kind(*converted, given=as_conditions(given))
 
     names = [*"XYZ"[: kind.subjects], *["at"] * kind.points]
     make.__name__ = make.__qualname__ = spelling
@@ -56,10 +59,10 @@ def law(subject: Any, given: Any = ()) -> LawOf:
     >>> round(result.evaluate({result.argument: 1}), 6)
     0.367879
     """
-    return LawOf(_as_values(subject, "the argument of law"), _conditions(given))
+    return LawOf(as_values(subject, "the argument of law"), as_conditions(given))
 
 
-def _as_values(item: Any, role: str) -> Basic:
+def as_values(item: Any, role: str) -> Basic:
     """An expression, or a tuple of them."""
     converted = as_basic(item, role)
     if not all(isinstance(part, Expr) for part in components(converted)):
@@ -68,5 +71,6 @@ def _as_values(item: Any, role: str) -> Basic:
     return converted
 
 
-def _conditions(given: Any) -> tuple[Basic, ...]:
-    return tuple(as_basic(item, "the condition") for item in one_or_more(given))
+def as_conditions(given: Any) -> tuple[Basic, ...]:
+    listed = (as_basic(item, "the condition") for item in one_or_more(given))
+    return tuple(part for item in listed for part in components(item))

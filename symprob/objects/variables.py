@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from numbers import Number
-from typing import Any
+from typing import Any, Self
 
-from sympy import Basic, Dummy, Expr, S, Symbol, Tuple, sympify
+from sympy import Basic, Dummy, Expr, MatrixBase, S, Symbol, Tuple, sympify
 from sympy.core.function import AppliedUndef
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
@@ -24,7 +24,13 @@ class Recipe(Basic):
 
     def law(self, x: Symbol, lower: Lower) -> Law:
         """The model's law for `x`. `lower` turns the caller's expressions into the model's."""
-        raise NotImplementedError
+        raise InputError(
+            "a component, a sample, a chain or an event cannot lend its law to another"
+        )
+
+    def declared(self, x: Symbol, lower: Lower) -> Law:
+        """The law that the variable itself is declared with."""
+        return self.law(x, lower)
 
 
 class RandomVariable(Expr):
@@ -41,10 +47,8 @@ class RandomVariable(Expr):
     is_number = False
 
     @classmethod
-    def new(cls, recipe: Recipe, name: str | None) -> RandomVariable:
-        if name is not None and not (isinstance(name, str) and name.isidentifier()):
-            raise InputError(f'a name is a word such as "X" or "X_1", not {name!r}')
-        return cls(Str(name or ""), Dummy(), recipe)
+    def new(cls, recipe: Recipe, name: str | None) -> Self:
+        return cls(Str(checked_name(name)), Dummy(), recipe)
 
     @property
     def name(self) -> str:
@@ -72,8 +76,18 @@ class RandomVariable(Expr):
         return printer._print(Symbol(self.name) if self.name else self.recipe)
 
 
+def checked_name(name: str | None) -> str:
+    if name is not None and not (isinstance(name, str) and name.isidentifier()):
+        raise InputError(f'a name is a word such as "X" or "X_1", not {name!r}')
+    return name or ""
+
+
 def as_basic(item: Any, role: str) -> Basic:
     """A SymPy object for an expression, an event, a number or a tuple. Text is never evaluated."""
+    if isinstance(item, MatrixBase):
+        if 1 not in item.shape:
+            raise InputError(f"{role} is a whole matrix", help="take an entry, .trace() or .det()")
+        item = item[0] if len(item) == 1 else list(item)
     if isinstance(item, tuple | list):
         return Tuple(*(as_basic(part, role) for part in item))
     if isinstance(item, bool):
@@ -115,7 +129,7 @@ def as_condition(item: Any, role: str) -> Boolean:
 
 
 def one_or_more(items: Any) -> tuple[Any, ...]:
-    if isinstance(items, Iterable) and not isinstance(items, str | bytes | Basic):
+    if isinstance(items, Iterable) and not isinstance(items, str | bytes | Basic | MatrixBase):
         return tuple(items)
     return () if items is None else (items,)
 

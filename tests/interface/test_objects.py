@@ -14,8 +14,8 @@ from symprob.families import all_families
 from symprob.model.quantities import all_quantities
 from symprob.model.statements import Rounding
 from symprob.notation.sheets import read_question
-from symprob.objects.lowering import lower_claims, lower_question
 from symprob.objects.restoring import restored
+from symprob.objects.statements import lower_claims, lower_question
 from symprob.results.derivation import Step
 
 a, b, c, k, t, w, x = symbols("a b c k t w x")

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from sympy import Basic, Dummy, Expr, Rel, Tuple
+from sympy import Basic, Dummy, Expr, Identity, MatrixSymbol, Rel, Tuple
 
 from symprob.model.quantities import components
 from symprob.model.statements import (
@@ -39,7 +40,7 @@ def lower_question(
     else:
         side = lowering.side(asked, line)
         question = Question(**lowering.place(side.text, line, [side.expr]), side=side)
-    return lowering.givens, question, lowering.callers
+    return lowering.givens, _routed(question, parts), lowering.callers
 
 
 def lower_claims(
@@ -51,7 +52,16 @@ def lower_claims(
     for claim in claims:
         build = _link if isinstance(claim, Rel) else _assertion
         statements.append(build(lowering, claim, len(statements) + 1))
-    return iter(statements), lowering.callers
+    return iter([_routed(s, claims) for s in statements]), lowering.callers
+
+
+def _routed(statement: Statement, expressions: Sequence[Basic]) -> Any:
+    """The statement, as one about matrix symbols if the expressions hold any."""
+    if isinstance(statement, Given) or not any(e.has(MatrixSymbol, Identity) for e in expressions):
+        return statement
+    from symprob.objects.matrices import matrix_statement
+
+    return matrix_statement(statement)
 
 
 def _conditioned(subjects: Sequence[Basic], given: Sequence[Basic]) -> str:

@@ -143,7 +143,7 @@ class MatrixReader:
 
     def _statements(self, lines: Sequence[Parsed], asking: bool) -> Iterator[Statement]:
         tree = lines[0].tree
-        lowering = MatrixLowering(self.scope, self.names)
+        lowering = MatrixLowering(self.scope, self.names, self._identities)
         if tree.kind == "define" and tree.args[0].kind == "name":
             head, body = tree.args
             self._introduce([(head.text, head.span, lowering.value(body))])
@@ -296,7 +296,7 @@ class MatrixReader:
             if vector.text not in self.names or any(v.kind != "name" for v in value):
                 raise InputError("expected an earlier vector, as in `| X` or `| X = x`", item.span)
             names |= {v.text: self.names[vector.text] for v in value}
-        lowering = MatrixLowering(self.scope, names)
+        lowering = MatrixLowering(self.scope, names, self._identities)
         groups = [[s] for s in subjects] if tree.text else [list(subjects)]
         mean, covariance = _normal_parameters(lowering, law, _sizes(lowering, law, len(groups[0])))
         with located(law.span):

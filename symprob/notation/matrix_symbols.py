@@ -13,7 +13,7 @@ from symprob.notation.tokens import TIGHT, Token
 from symprob.results.errors import InputError
 
 TRANSPOSE = "'"  # the name that stands as the exponent of a transpose
-LARGEST_LITERAL = 12
+LITERAL_SIZES = tuple(map(str, range(1, 13)))
 
 _MARKS = ("'", "′", "’", "ᵀ")
 _EXPONENTS = frozenset({"T", r"\top", r"\intercal", "⊤"})
@@ -84,7 +84,7 @@ def _size(cursor: Cursor) -> tuple[Token, Expr]:
     if token := cursor.accept("name"):
         return token, Symbol(token.text)
     token = cursor.expect("number", "a dimension")
-    if token.text not in map(str, range(1, LARGEST_LITERAL + 1)):
-        message = f"a dimension is a symbol, or a whole number from 1 to {LARGEST_LITERAL}"
+    if token.text not in LITERAL_SIZES:
+        message = f"a dimension is a symbol, or a whole number from 1 to {LITERAL_SIZES[-1]}"
         raise InputError(message, token.span)
     return token, Integer(token.text)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 
 from sympy import Abs, Dummy, Expr, Identity, MatPow, MatrixSymbol, S, Symbol, exp, log, sqrt
 
@@ -13,7 +13,7 @@ from symprob.model.quantities import Quantity
 from symprob.notation import sizes
 from symprob.notation.hints import did_you_mean, located, unsupported
 from symprob.notation.lowering import CALLS, Lowering
-from symprob.notation.matrix_symbols import TRANSPOSE
+from symprob.notation.matrix_symbols import LITERAL_SIZES, TRANSPOSE
 from symprob.notation.scope import Scope
 from symprob.notation.tree import Node
 from symprob.results.errors import InputError
@@ -36,8 +36,8 @@ FUNCTIONS = frozenset({*_OF_MATRICES, *OPERANDS, "diag"})
 
 
 class MatrixLowering:
-    def __init__(self, scope: Scope, names: Mapping[str, Expr]) -> None:
-        self.scope, self.names = scope, names
+    def __init__(self, scope: Scope, names: Mapping[str, Expr], identities: Set[str]) -> None:
+        self.scope, self.names, self.identities = scope, names, identities
         self._index: str | None = None
         self._size = 0
 
@@ -106,8 +106,10 @@ class MatrixLowering:
             return self.names.get(name)
         if name == "I":
             return Identity(_OPEN)
-        if stem == "I" and (subscript.isdigit() or self.scope.has(subscript)):
-            return Identity(int(subscript) if subscript.isdigit() else Symbol(subscript))
+        if stem == "I" and subscript in LITERAL_SIZES:
+            return Identity(int(subscript))
+        if stem == "I" and name in self.identities:
+            return Identity(Symbol(subscript))
         return self.names.get(stem) if subscript == self._index else None
 
     def _scalar(self, node: Node) -> Expr:

@@ -68,9 +68,12 @@ class MatrixSpace:
         return allowed if allowed or largest >= _LARGEST else self.shapes(largest + 3, smallest)
 
     def draw(self, sizes: Sizes, reach: int, unit: Fraction = Fraction(1)) -> ExactValues | None:
-        """A point whose entries are mostly multiples of `unit`, up to `reach` times it."""
+        """A point whose entries are mostly multiples of `unit`, up to `reach` times it.
+
+        With a reach of 2 or less its scalars are whole numbers, if that is easy.
+        """
         for attempt in range(_ATTEMPTS):
-            if (point := self._scalars(sizes, reach, unit)) is None:
+            if (point := self._scalars(sizes, reach, reach <= 2 and not attempt)) is None:
                 return None
             size = ExactValues(point).size
             # A heavier diagonal makes it likelier that a matrix of blocks is positive definite.
@@ -88,13 +91,18 @@ class MatrixSpace:
                     return values
         return None
 
-    def _scalars(self, sizes: Sizes, reach: int, unit: Fraction) -> Sizes | None:
+    def _scalar(self, symbol: Symbol, reach: int, simple: bool) -> Fraction:
+        """Unless it is to be simple, it is never 0 or 1, at which much holds by accident."""
+        if simple or symbol in self.domain.integers:
+            return Fraction(self.rng.randint(-reach - 1, reach + 1))
+        below = 2 * reach + 3
+        above = self.rng.randrange(1, below) + below * self.rng.choice((0, 0, 1, reach // 4))
+        return Fraction(self.rng.choice((1, -1)) * above, below)
+
+    def _scalars(self, sizes: Sizes, reach: int, simple: bool) -> Sizes | None:
         for attempt in range(10 * _ATTEMPTS):
-            step = unit if attempt < 2 * _ATTEMPTS else Fraction(1, reach + 2)
-            point = dict(sizes)
-            for symbol in self.scalars:
-                whole = self.rng.randint(-reach - 1, reach + 1)
-                point[symbol] = whole * (Fraction(1) if symbol in self.domain.integers else step)
+            whole = simple and attempt < _ATTEMPTS
+            point = sizes | {s: self._scalar(s, reach, whole) for s in self.scalars}
             if contains(self.domain, point):
                 return point
         numbers = ExactValues(sizes)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple, cast
 
-from sympy import Abs, Expr, Function, Pow, Rel, exp, log
+from sympy import Abs, Expr, Function, MatrixExpr, Pow, Rel, exp, log
 
 from symprob.algebra import matrix_terms as terms
 from symprob.algebra.matrix_terms import shape_of
@@ -117,11 +117,9 @@ class _Trial:
         self.base = Finding(Verdict.UNDECIDED, span, statement.text, region=region)
 
     def finding(self) -> Finding:
-        proved = self.claim.relation in ("=", "<=", ">=") and self.route.algebra.equal(
-            *self.formulas
-        )
+        proved = self._proof()
         held: list[ExactValues] = []
-        for values, is_wide in self._points(proved):
+        for values, is_wide in self._points(bool(proved)):
             with suppress(UndefinedError):
                 if not values.holds(self.relation):
                     if proved:
@@ -139,12 +137,21 @@ class _Trial:
         if not held:
             return replace(self.base, message="no matrices were found at which it is defined")
         if proved:
-            return self._backed(Verdict.PROVED, "the sides have one normal form")
+            return self._backed(Verdict.PROVED, proved)
         if self.claim.relation != "=" or len(held) < _FEWEST_TO_CONFIRM or not self._is_analytic():
             return replace(self.base, message="no proof was found, and no counterexample")
         shapes = len({tuple(v.point[n] for n in self.space.dimensions) for v in held})
         message = f"exact at {len(held)} sets of random matrices, of {shapes} shapes"
         return self._backed(Verdict.CONFIRMED, message)
+
+    def _proof(self) -> str:
+        """How the relation is proved; empty if it is not."""
+        algebra, relation = self.route.algebra, self.relation
+        if self.claim.relation in ("=", "<=", ">=") and algebra.equal(*self.formulas):
+            return "the sides have one normal form"
+        if not relation.has(MatrixExpr) and algebra.domain.holds(relation):
+            return "by the assumptions on the scalars"
+        return ""
 
     def _points(self, few: bool) -> Iterator[tuple[ExactValues, bool]]:
         """Small entries first, for a witness that is easy to follow; then wide ones."""
@@ -171,7 +178,7 @@ class _Trial:
         if not all(isinstance(c, Rel) for c in self.space.domain.constraints):
             return False
         for part in set().union(*(e.atoms(Function, Pow) for e in self.formulas)):
-            if isinstance(part, exp | log) or (isinstance(part, Pow) and part.exp.is_Integer):
+            if isinstance(part, exp | log) or (part.is_Pow and algebra.domain.is_integer(part.exp)):
                 continue
             if not isinstance(part, Pow | Abs) or part.has(terms.Blocks):
                 return False

@@ -75,3 +75,9 @@ def test_scalar_work_loads_no_matrix_module():
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert run.stdout.strip() == "['symprob.render.matrices']"
+
+
+def test_the_example_of_the_manual():
+    Y = mx.Normal(A * X, R, name="Y")
+    assert derive(mx.law(X, given={Y: y})).law.family == "Normal"
+    assert check(Eq(mx.Var(Y), A * Sigma * A.T + R)).exit_code == 0

@@ -60,6 +60,7 @@ def derived(question):
         "KL(Z, N) = (s'*s + mu'*mu - d)/2 - sum(log(s_i), i, 1, d)",
         "det(c*B*C') = c^d*det(B)*det(C)",
         "B^-T = inv(B)'",
+        "E[N'*N] > d - 1",
     ],
 )
 def test_proved(claim):
@@ -95,6 +96,8 @@ def test_confirmed(claim):
         "X - W ~ Normal(mu - nu, S - Omega)",
         "independent(X, Y)",
         "trace(B) > 0",
+        "(1 + c)*B = B for 0 <= c < 1",  # at the only whole c
+        "(F, G) ~ Normal(0, [[I_d, r*I_d], [r*I_d, I_d]]); MI(F, G) = -log(1 - r^2)/2",
     ],
 )
 def test_refuted(claim):

@@ -23,7 +23,7 @@ from symprob.algebra.rewriting import Opener, replace_functions, substitute
 from symprob.algebra.signs import NEGATIVE, POSITIVE, ZERO
 from symprob.algebra.special import lambert
 from symprob.algebra.switches import SWITCHES, without_switches
-from symprob.algebra.work import MOST_CASES, Split, Work, having_sign
+from symprob.algebra.work import MOST_CASES, Impossible, Split, Work, having_sign
 from symprob.results.errors import NoMethodError
 
 T = TypeVar("T")
@@ -74,6 +74,8 @@ def partition(
         branch = work.branch(*between(lo, x, hi, closed=False), *facts)
         try:
             value = derive(branch, lo, hi)
+        except Impossible:
+            continue
         except Split as split:
             if not split.margin.has(x):
                 raise
@@ -304,7 +306,10 @@ def _by_exponentiating(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Ch
         return None
     shapes = by_shape(g, x)
     constant = shapes.pop(S.One, S.Zero)
-    if not all(isinstance(h, log) for h in shapes):
+    if x in shapes and any(h.has(exp) for h in shapes):
+        rate = next(iter(g.atoms(exp))).args[0].coeff(x)
+        shapes[log(exp(rate * x), evaluate=False)] = shapes.pop(x) / (rate or S.NaN)
+    if not all(isinstance(h, log) and not h.has(S.NaN) for h in shapes):
         return None
     unit = shapes[max(shapes, key=size)]
     if work.sign(unit) == 0:
@@ -315,6 +320,16 @@ def _by_exponentiating(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Ch
         return None
     level = opener.exponential(-constant / unit)
     return _scaled(sign_chart(product - level, x, lo, hi, work), work.sign(unit))
+
+
+def _by_tangent(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
+    """a sin(u) + b cos(u) is cos(u) (a tan(u) + b)."""
+    for call in g.atoms(sympy.sin):
+        if call.has(x) and g.has(cosine := sympy.cos(call.args[0])):
+            product = factorise(g.xreplace({call: sympy.tan(call.args[0]) * cosine}))
+            if not any(f.has(cosine) and f.has(sympy.tan) for f in Mul.make_args(product)):
+                return sign_chart(product, x, lo, hi, work)
+    return None
 
 
 def _by_two_sides(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
@@ -424,6 +439,7 @@ _METHODS = (
     _by_inverse,
     _by_factoring,
     _by_quadratic,
+    _by_tangent,
     _by_exponentiating,
     _by_two_sides,
     _by_monotonicity,

@@ -124,11 +124,14 @@ class Domain:
             return decisive if decisive in answers else None if None in answers else not decisive
         return False if condition is S.false else None
 
+    def is_evidently_empty(self) -> bool:
+        """Whether elimination alone finds a contradiction."""
+        atoms = {atom for row in self._stated_rows() for atom in row.coefficients}
+        return infeasible(self._rows_about(atoms))
+
     def is_empty(self) -> bool:
         """True only if the constraints contradict each other."""
-        stated = self._stated_rows()
-        atoms = {atom for row in stated for atom in row.coefficients}
-        if infeasible(self._rows_about(atoms)):
+        if self.is_evidently_empty():
             return True
         for constraint in self.constraints:
             if isinstance(constraint, Rel) and not isinstance(constraint, Ne):

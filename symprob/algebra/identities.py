@@ -47,7 +47,9 @@ def is_zero(e: Expr, domain: Domain, thorough: bool = True) -> bool:
     normalise = Normaliser(domain)
     stages: list[Callable[[Expr], Expr]] = [
         lambda u: u,
-        lambda u: with_gammas_related(with_gammas_related(with_digammas_evaluated(u))),
+        lambda u: with_gammas_related(
+            with_gammas_related(with_digammas_evaluated(u), domain), domain
+        ),
         lambda u: bottom_up(replace_functions(u, _ELEMENTARY), lambda n: _reflected(n, domain)),
     ]
     try:

@@ -8,10 +8,10 @@ from typing import TypeVar
 from sympy import Basic, Expr, S, Symbol, ceiling, floor
 
 from symprob.algebra.charts import MASK_OF_SIGN, sign_chart
-from symprob.algebra.relations import between, le
+from symprob.algebra.relations import between, eq, le
 from symprob.algebra.rewriting import Opener, substitute
 from symprob.algebra.switches import extreme
-from symprob.algebra.work import MOST_CASES, Split, Work, having_sign
+from symprob.algebra.work import MOST_CASES, Impossible, Split, Work, having_sign
 from symprob.results.errors import NoMethodError
 
 T = TypeVar("T")
@@ -47,6 +47,8 @@ def integer_partition(
         branch = work.branch(*between(lo, k, hi, closed=True), *facts, integers=(k,))
         try:
             value = derive(branch, lo, hi)
+        except Impossible:
+            continue
         except Split as split:
             if not split.margin.has(k):
                 raise
@@ -79,11 +81,14 @@ def _ranges_by_sign(
         if joined and joined[-1][4] == mask:
             a, open_a = joined.pop()[:2]
         joined.append((a, open_a, b, open_b, mask))
-    return [
-        (
-            extreme((lo, whole_bound(a, open_a, 1, work)), work, least=False),
-            extreme((hi, whole_bound(b, open_b, -1, work)), work, least=True),
-            mask,
-        )
-        for a, open_a, b, open_b, mask in joined
-    ]
+    ranges = []
+    for a, open_a, b, open_b, mask in joined:
+        first, last = whole_bound(a, open_a, 1, work), whole_bound(b, open_b, -1, work)
+        if a == b:  # a single point, which must be whole and within the range
+            if all(map(work.decide, (eq(floor(a), a), *between(lo, a, hi, closed=True)))):
+                ranges.append((a, a, mask))
+        else:
+            ranges.append(
+                (extreme((lo, first), work, False), extreme((hi, last), work, True), mask)
+            )
+    return ranges

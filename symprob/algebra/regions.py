@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import combinations, islice, permutations
+from itertools import islice, permutations
 
 import sympy
-from sympy import Add, And, Eq, Expr, Mul, Ne, Rel, S, Symbol, cos, exp, pi, sin
+from sympy import Add, And, Eq, Expr, Mul, Ne, Rel, S, Symbol, floor
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.charts import partition
 from symprob.algebra.domain import Domain
 from symprob.algebra.functions import Indicator
 from symprob.algebra.integrals.driver import definite_integral
+from symprob.algebra.polar import in_polar_coordinates
 from symprob.algebra.polynomials import coefficients
 from symprob.algebra.ranges import integer_partition, whole_bound
-from symprob.algebra.rational import expand, factorise, size
-from symprob.algebra.relations import between, conjuncts, ge, gt, is_strict, margin
-from symprob.algebra.rewriting import Opener, bottom_up, substitute
+from symprob.algebra.rational import expand
+from symprob.algebra.relations import conjuncts, eq, ge, gt, is_strict, margin
+from symprob.algebra.rewriting import substitute
 from symprob.algebra.rounding import without_rounding
 from symprob.algebra.sums.driver import definite_sum
 from symprob.algebra.switches import SWITCHES, extreme, without_switches
@@ -28,6 +28,7 @@ from symprob.algebra.work import Work, in_cases
 from symprob.results.errors import NoMethodError
 
 _FEW_TERMS = 6  # so short a sum is written out at once
+_MOST_PICKED = 30
 MOST_TERMS = 10_000  # a sum with no closed form is written out up to this length
 _MOST_ORDERS = 6
 
@@ -55,6 +56,8 @@ def total(f: Expr, variables: Sequence[Symbol], discrete: frozenset[Symbol], wor
     Other orders are tried if that one fails. May raise Split about the parameters.
     """
     f = Mul(*(indicator(p.args) if isinstance(p, Indicator) else p for p in Mul.make_args(f)))
+    if solved := _without_an_equation(f, variables, discrete, work):
+        return total(*solved, discrete, work)
     if parts := without_rounding(f, variables, discrete, work):
         return Add(*(total(g * indicator(cell), *rest, work) for g, cell, *rest in parts))
     failure = NoMethodError("no rule applies")
@@ -70,38 +73,40 @@ def total(f: Expr, variables: Sequence[Symbol], discrete: frozenset[Symbol], wor
     raise failure
 
 
+def _without_an_equation(
+    f: Expr, variables: Sequence[Symbol], discrete: frozenset[Symbol], work: Work
+) -> tuple[Expr, list[Symbol]] | None:
+    """An equation that is linear in a discrete variable leaves one term of that sum."""
+    factors = Mul.make_args(f)
+    for factor in (p for p in factors if isinstance(p, Indicator) and isinstance(p.args[0], Eq)):
+        g = margin(factor.args[0])
+        alone = g.free_symbols.isdisjoint(set(variables) - discrete) and not g.has(*SWITCHES)
+        for k in (v for v in reversed(variables) if alone and g.has(v)):
+            line, others = coefficients(g, k, most=1), [v for v in variables if v != k]
+            if line and len(line) == 2 and line[1].is_Rational:
+                root = expand(-line[0] / line[1])
+                whole = work.domain.given(integers=discrete).is_integer(root)
+                if whole or not root.has(*others):
+                    rest = substitute(Mul(*(p for p in factors if p is not factor)), {k: root})
+                    return rest if whole or work.decide(eq(floor(root), root)) else S.Zero, others
+    return None
+
+
 def _arrangements(
     f: Expr, variables: Sequence[Symbol], discrete: frozenset[Symbol], work: Work
 ) -> Iterator[tuple[Expr, Sequence[Symbol]]]:
     """The ways to iterate: in polar coordinates if f has x^2 + y^2 in it, then in each order."""
-    sums = f.atoms(Add) if len(variables) > 1 else ()
-    for x, y in combinations([v for v in variables if v not in discrete], 2):
-        radial = [
-            e
-            for e in sums
-            if e.has(x) and e.has(y) and not expand(e.xreplace({y**2: -(x**2)})).has(x, y)
-        ]
-        if radial:
-            r, angle = (work.variable(name, f, *variables) for name in ("r rho", "theta phi"))
-            g = f.xreplace({e: expand(e.xreplace({y**2: r**2 - x**2})) for e in radial})
-            g = substitute(g, {x: r * cos(angle), y: r * sin(angle)})
-            g = bottom_up(g, partial(_without_cosine_squared, angle=angle))
-            g = Opener(work.domain.given(gt(r, 0)))(g) * indicator(
-                between(-pi, angle, pi, closed=False)
-            )
-            yield (
-                g * r * Indicator(gt(r, 0)),
-                [*(v for v in variables if v not in (x, y)), angle, r],
-            )
-            break
+    continuous = [v for v in variables if v not in discrete]
+    polar = in_polar_coordinates(f, f, variables, continuous, work)
+    # Straight edges are simpler in the coordinates that they were written in.
+    bounds = [p.args[0] for p in f.atoms(Indicator) if isinstance(p.args[0], Rel)]
+    straight = any(c.lhs in continuous and c.rhs != 0 and not c.rhs.has(*variables) for c in bounds)
+    if polar and not straight:
+        yield polar.expression * polar.element, polar.variables
     for order in islice(permutations(variables), _MOST_ORDERS):
         yield f, order
-
-
-def _without_cosine_squared(e: Expr, angle: Symbol) -> Expr:
-    if not (e.is_Add or isinstance(e, exp)) or not e.has(cos(angle) ** 2):
-        return e
-    return min(e, factorise(e.xreplace({cos(angle) ** 2: 1 - sin(angle) ** 2})), key=size)
+    if polar and straight:
+        yield polar.expression * polar.element, polar.variables
 
 
 def _iterated(f: Expr, order: Sequence[Symbol], discrete: frozenset[Symbol], work: Work) -> Expr:
@@ -120,19 +125,21 @@ def _iterated(f: Expr, order: Sequence[Symbol], discrete: frozenset[Symbol], wor
         front = without_switches(substitute(Mul(*own), values), w)
         if front == 0 or not later:
             return front
-        return front * simplified(
-            _iterated(substitute(inner, values), later, discrete, w), w.domain
-        )
+        rest = simplified(_iterated(substitute(inner, values), later, discrete, w), w.domain)
+        return rest and front * rest
+
+    def scaled(value: Expr) -> Expr:
+        return value and outside * value  # 0, even beside an infinite factor
 
     def written_out(w: Work) -> Expr:
-        return outside * Add(*(term(w, {x: S(k)}) for k in range(lo, hi + 1)))
+        return scaled(Add(*(term(w, {x: S(k)}) for k in range(lo, hi + 1))))
 
     if x not in discrete:
         if work.at_most(hi, lo):
             return S.Zero
         return _gathered(
             partition(
-                lambda w, a, b: definite_integral(outside * term(w, {}), x, a, b, w),
+                lambda w, a, b: definite_integral(scaled(term(w, {})), x, a, b, w),
                 x,
                 lo,
                 hi,
@@ -142,14 +149,17 @@ def _iterated(f: Expr, order: Sequence[Symbol], discrete: frozenset[Symbol], wor
             work,
         )
     count = hi - lo + 1 if lo.is_Integer and hi.is_Integer else S.Infinity
-    symbolic_switch = any(s.free_symbols - set(order) for p in own for s in p.atoms(*SWITCHES))
-    if count <= _FEW_TERMS and (count <= 2 or not symbolic_switch):
+    open_switches = [s for p in own for s in p.atoms(*SWITCHES) if s.free_symbols - set(order)]
+    # An equation picks out single terms, where an inequality would make a case for each.
+    if count <= (2 if open_switches else _FEW_TERMS) or (
+        count <= _MOST_PICKED and any(s.has(Eq) for s in open_switches)
+    ):
         return written_out(work)
     attempt = work.branch()
     attempt.effort = 0 if count <= MOST_TERMS else work.effort
     try:
         parts = integer_partition(
-            lambda w, a, b: definite_sum(outside * term(w, {x: a} if a == b else {}), x, a, b, w),
+            lambda w, a, b: definite_sum(scaled(term(w, {x: a} if a == b else {})), x, a, b, w),
             x,
             lo,
             hi,

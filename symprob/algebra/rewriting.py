@@ -69,6 +69,8 @@ class Opener:
     def node(self, e: Basic) -> Basic:
         if e.is_Add or e.is_Mul or isinstance(e, Boolean):
             return e
+        if e.is_Pow and isinstance(e.base, Abs) and e.exp.is_even and not e.has(sympy.I):
+            return e.base.args[0] ** e.exp
         if e.is_Pow:
             return e if e.exp.is_Integer else self.power(e.base, e.exp)
         if isinstance(e, exp):
@@ -121,12 +123,17 @@ class Opener:
             )
         if isinstance(base, exp) and self.domain.is_integer(exponent):
             return exp(base.args[0] * exponent)
+        if base.is_Add and base.is_number and exponent.is_Rational and exponent.q == 2:
+            return sympy.sqrtdenest(sympy.sqrt(base)) ** exponent.p
         if base == 0:
             return S.Zero if self.domain.is_positive(exponent) else base**exponent
         pairs, rest = self.positive_factors(base)
         if rest == -1 and base != -1:
             return Mul(*(Pow(b, p * exponent) for b, p in pairs), self.power(rest, exponent))
-        return Mul(*(Pow(b, p * exponent) for b, p in pairs), rest**exponent)
+        powers = (Pow(b, p * exponent) for b, p in pairs)
+        return Mul(
+            *(self.node(p) if p.is_Pow and p.exp.is_even else p for p in powers), rest**exponent
+        )
 
     def logarithm(self, u: Expr) -> Expr:
         pairs, rest = self.positive_factors(u)

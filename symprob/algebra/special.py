@@ -190,7 +190,7 @@ def _ladder(lowest: Expr, height: int) -> list[Expr]:
     return rungs
 
 
-def with_gammas_related(e: Expr) -> Expr:
+def with_gammas_related(e: Expr, domain: Domain) -> Expr:
     """Split gamma(2a) by Legendre's formula beside gamma(a), and reflect gamma(-a) beside it."""
     parts = {
         call: call.args[-1].as_coeff_Add(rational=True)[1] for call in e.atoms(gamma, polygamma)
@@ -214,6 +214,8 @@ def with_gammas_related(e: Expr) -> Expr:
                 order = call.args[0]
                 new[call] = Add(*pieces) / count ** (order + 1) + int(order == 0) * sympy.log(count)
         elif (call.func, -rest) in present and rest.could_extract_minus_sign():
+            if not domain.integers.isdisjoint(a.free_symbols) and domain.is_integer(2 * a):
+                continue  # at whole numbers the reflection is 0/0
             if isinstance(call, gamma):
                 new[call] = pi / (sympy.sin(pi * a) * gamma(1 - a))
             elif call.args[0] == 0:

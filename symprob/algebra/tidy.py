@@ -87,7 +87,7 @@ def tidy(e: Expr, domain: Domain) -> Expr:
         real, imaginary = real_and_imaginary(best)
         if not real.has(sympy.re, sympy.im) and simplified(imaginary, domain) == 0:
             best = simplified(real, domain)
-    if len(best.atoms(gamma)) > 1 and (related := with_gammas_related(best)) != best:
+    if len(best.atoms(gamma)) > 1 and (related := with_gammas_related(best, domain)) != best:
         best = min(best, simplified(related, domain), key=size)
     return bottom_up(best, lambda node: _polished(node, domain))
 
@@ -144,7 +144,8 @@ def _powers_joined(product: Expr, domain: Domain) -> Expr:
     groups: dict[Expr, list[Expr]] = defaultdict(list)
     rest = []
     for factor in Mul.make_args(product):
-        if factor.is_Pow and not factor.exp.is_Integer and domain.is_nonnegative(factor.base):
+        joins = factor.is_Pow and not factor.exp.is_Integer and not factor.is_number
+        if joins and domain.is_nonnegative(factor.base):
             flipped = factor.exp.could_extract_minus_sign()
             groups[-factor.exp if flipped else factor.exp].append(
                 1 / factor.base if flipped else factor.base

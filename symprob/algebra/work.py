@@ -11,7 +11,27 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Generic, TypeVar
 
-from sympy import And, Basic, Dummy, Expr, Integral, Mul, Not, Or, Rel, S, Sum, Symbol, Tuple
+from sympy import (
+    Abs,
+    And,
+    Basic,
+    Dummy,
+    Expr,
+    Integral,
+    Max,
+    Min,
+    Mod,
+    Mul,
+    Not,
+    Or,
+    Rel,
+    S,
+    Sum,
+    Symbol,
+    Tuple,
+    ceiling,
+    floor,
+)
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra import relations
@@ -147,6 +167,8 @@ class Work:
             if is_zero(e, self.domain):
                 return next(mask for mask in masks if mask & ZERO)
             raise NoMethodError(f"cannot find the sign of {e}")
+        if self.domain.is_evidently_empty():
+            raise Impossible
         # Ask about one factor at a time, so that the cases are stated simply.
         product = factorise(e)
         if len(left := possible(self.domain.sign(product))) == 1:
@@ -157,7 +179,11 @@ class Work:
         base, power = unknown[0].args if unknown[0].is_Pow else (unknown[0], S.One)
         if len(unknown) == 1 and power.is_odd and power > 0:
             flipped = list(signs.values()).count(NEGATIVE) % 2
-            raise Split(base, tuple(opposite(mask) if flipped else mask for mask in left))
+            masks = (opposite(mask) if flipped else mask for mask in left)
+            side = self.domain.sign(
+                base
+            )  # for a base that is never negative, "not 0" is "positive"
+            raise Split(base, tuple(mask & side if mask == NONZERO else mask for mask in masks))
         if not power.is_Integer:
             raise Split(product, left)
         finer = (NONNEGATIVE, NEGATIVE) if loosely else (POSITIVE, NEGATIVE, ZERO)
@@ -191,9 +217,15 @@ class Case(Generic[T]):
 
 
 def in_cases(
-    work: Work, derive: Callable[[Work], T], about: Collection[Symbol] | None = None
+    work: Work,
+    derive: Callable[[Work], T],
+    about: Collection[Symbol] | None = None,
+    continuous: Collection[Symbol] = (),
 ) -> Iterator[Case[T]]:
-    """Run a derivation once in each case that it asks about, of these symbols or of any."""
+    """Run a derivation once in each case that it asks about, of these symbols or of any.
+
+    A case that is a null set in the `continuous` symbols is left out.
+    """
     waiting: list[tuple[Boolean, ...]] = [()]
     for _ in range(2 * MOST_CASES):
         if not waiting:
@@ -207,13 +239,20 @@ def in_cases(
         except Split as split:
             if about is not None and not split.margin.has(*about):
                 raise
-            cases = [having_sign(split.margin, mask) for mask in split.masks]
+            allowed = NONZERO if _varies_smoothly(split.margin, continuous) else ANY
+            cases = [having_sign(split.margin, m & allowed) for m in split.masks if m & allowed]
             if any(case in constraints for case in cases):
                 raise NoMethodError(f"cannot find the sign of {split.margin}") from None
             waiting += [(*constraints, case) for case in reversed(cases)]
         else:
             yield Case(constraints, value, branch)
     raise NoMethodError(f"the answer has more than {MOST_CASES} cases")
+
+
+def _varies_smoothly(e: Expr, symbols: Collection[Symbol]) -> bool:
+    """Whether e moves with the symbols and is nowhere flat, so that its zeros are a null set."""
+    flat = e.atoms(floor, ceiling, Abs, Min, Max, Mod)
+    return e.has(*symbols) and not any(call.has(*symbols) for call in flat)
 
 
 def inert(kind: type[Integral | Sum], f: Expr, *limits: tuple[Expr, Expr, Expr]) -> Expr:

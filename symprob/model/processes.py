@@ -22,6 +22,8 @@ from symprob.results.errors import InputError, NoMethodError
 if TYPE_CHECKING:
     from symprob.model.model import Model
 
+LARGEST_DRAWN = 200
+
 
 class Member(Expr):
     """Member(X, i): a sample's i-th member, counted from 1, or a chain's state at time i."""
@@ -170,6 +172,23 @@ def written_out(expressions: Sequence[Basic], model: Model) -> tuple[list[Basic]
         return _extreme(Min, tuple(highest))
 
     return [write(e) for e in expressions], replace(model, laws=tuple(laws))
+
+
+def large_sample(expression: Basic, model: Model) -> Expr | None:
+    """The size of a sample in the expression that is too large to draw many times over."""
+    processes = (law.process for law in model.ancestry([expression]))
+    sizes = [p.size for p in processes if isinstance(p, Sample) and p.size.is_Integer]
+    return next((size for size in sizes if size > LARGEST_DRAWN), None)
+
+
+def with_symbolic_size(e: Basic, model: Model, size: Expr, n: Symbol) -> tuple[Basic, Model]:
+    """The same question, with n for the size of its sample wherever that is written."""
+    laws = [
+        replace(law, process=Sample(n)) if law.process == Sample(size) else law
+        for law in model.laws
+    ]
+    general = replace(model, laws=tuple(laws), domain=model.domain.given(ge(n, 2), integers=[n]))
+    return e.xreplace({size: n, 1 / size: 1 / n, -1 / size: -1 / n}), general
 
 
 def _extreme(kind: type[Min | Max], values: Sequence[Expr]) -> Expr:

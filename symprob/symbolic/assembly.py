@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
-from sympy import Abs, And, Dummy, Eq, Expr, Le, Lt, Or, Piecewise, Rel, S, Symbol
+from sympy import Abs, And, Dummy, Eq, Expr, Gt, Le, Lt, Ne, Or, Piecewise, Pow, Rel, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.conditions import pinned_symbols, readable
@@ -15,13 +15,13 @@ from symprob.algebra.domain import Domain, allowed_signs
 from symprob.algebra.functions import Indicator
 from symprob.algebra.identities import is_zero
 from symprob.algebra.polynomials import coefficients
-from symprob.algebra.relations import eq, gt, margin, negate
+from symprob.algebra.relations import eq, ge, gt, le, margin, negate
 from symprob.algebra.rewriting import bottom_up, substitute
 from symprob.algebra.signs import ANY, ZERO, opposite
 from symprob.algebra.tidy import NOT_FINITE, tidy
 from symprob.algebra.work import RELATIONS
 from symprob.results.derivation import Step
-from symprob.symbolic.route import Branch
+from symprob.symbolic.route import Branch, Setting
 
 IN_THE_CASE = "in the case"
 
@@ -36,20 +36,22 @@ class Formula:
 def assemble(
     kept: Sequence[Branch[Expr]],
     dropped: Sequence[Branch[Expr]],
-    domain: Domain,
+    setting: Setting,
     preferred: Sequence[Symbol],
 ) -> Formula:
     """The formula on the kept branches. Its conditions shut out the dropped ones."""
-    branches = _merged([replace(b, value=_finished(b)) for b in kept], domain)
+    domain, data = setting.domain, setting.continuous
+    branches = _merged([replace(b, value=_finished(b, setting)) for b in kept], setting)
     stated = [replace(b, constraints=readable(b.constraints, domain, preferred)) for b in branches]
-    branches = _merged(stated, domain) if len(stated) > 1 else stated
+    branches = _merged(stated, setting) if len(stated) > 1 else stated
     conditions = region_of(branches, dropped, domain, preferred)
     if len(branches) == 1:
         return Formula(branches[0].value, conditions, branches[0].steps)
     known, cases, steps = domain.given(*conditions), [], []
     # Single points come first, so that the last case, "otherwise", is a general one.
     for branch in sorted(branches, key=lambda b: not any(isinstance(c, Eq) for c in b.constraints)):
-        own = [c for c in branch.constraints if not known.holds(c)]
+        # The edges between cases of continuous data were left out, and belong to either side.
+        own = [_closed(c) if c.has(*data) else c for c in branch.constraints if not known.holds(c)]
         condition = And(*own, evaluate=False) if len(own) > 1 else own[0] if own else S.true
         cases.append((branch.value, condition))
         steps += [Step(IN_THE_CASE, condition), *branch.steps]
@@ -62,8 +64,18 @@ def assemble(
     return Formula(Piecewise(*cases, evaluate=False), conditions, tuple(steps))
 
 
-def _finished(branch: Branch[Expr]) -> Expr:
-    value = tidy(branch.value, branch.domain)
+def _closed(condition: Boolean) -> Boolean:
+    weak = {Lt: le, Gt: ge}.get(condition.func)
+    return weak(*condition.args) if weak else condition
+
+
+def _finished(branch: Branch[Expr], setting: Setting) -> Expr:
+    domain = branch.domain
+    if any(margin(c).has(Pow) for c in branch.conditions):  # 1 - t^2 > 0 gives 1 - t its sign
+        domain = domain.given(
+            *readable(branch.conditions, setting.domain.given(*branch.constraints))
+        )
+    value = tidy(branch.value, domain)
     if not value.has(Indicator):
         return value
     return bottom_up(value, lambda e: e.rewrite(Piecewise) if isinstance(e, Indicator) else e)
@@ -120,18 +132,27 @@ def _is_shut_out(branch: Branch[Any], inside: Domain) -> bool:
     return inside.given(*branch.constraints).is_empty()
 
 
-def _merged(branches: list[Branch[Expr]], domain: Domain) -> list[Branch[Expr]]:
+def _merged(branches: list[Branch[Expr]], setting: Setting) -> list[Branch[Expr]]:
     """Join two cases that differ in one sign, if one formula serves both."""
+    branches = [
+        replace(
+            b,
+            constraints=tuple(
+                c for c in b.constraints if not (isinstance(c, Ne) and c.has(*setting.continuous))
+            ),
+        )
+        for b in branches
+    ]
     for first, second in combinations(branches, 2):
         constraints = _union(first.constraints, second.constraints)
         if constraints is None or set(first.conditions) != set(second.conditions):
             continue
         for main, other in ((first, second), (second, first)):
             if _serves(main.value, other):
-                union = domain.given(*constraints, *main.conditions)
+                union = setting.domain.given(*constraints, *main.conditions)
                 joined = replace(main, constraints=constraints, domain=union)
                 rest = [joined if b is first else b for b in branches if b is not second]
-                return _merged(rest, domain)
+                return _merged(rest, setting)
     return branches
 
 
@@ -155,6 +176,6 @@ def _serves(formula: Expr, branch: Branch[Expr]) -> bool:
         return True
     domain = branch.domain
     touching = [eq(margin(c), 0) for c in branch.constraints if domain.sign(margin(c)) == ZERO]
-    pinned = pinned_symbols(domain.given(*touching)) if touching else {}
+    pinned = pinned_symbols(domain.given(*touching))
     formula, value = substitute(formula, pinned), substitute(branch.value, pinned)
     return not formula.has(*NOT_FINITE) and is_zero(formula - value, domain, thorough=bool(pinned))

@@ -4,19 +4,41 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import combinations
 from math import comb
 
-from sympy import Add, Basic, Eq, Expr, Mul, S, Symbol, exp, floor, log
+from sympy import (
+    Abs,
+    Add,
+    Basic,
+    Eq,
+    Expr,
+    Ge,
+    Gt,
+    Le,
+    Lt,
+    Mul,
+    S,
+    Symbol,
+    asin,
+    ceiling,
+    exp,
+    floor,
+    log,
+    pi,
+    sqrt,
+)
 from sympy.logic.boolalg import Boolean
 
-from symprob.algebra.functions import Indicator
+from symprob.algebra.functions import Indicator, derivative
 from symprob.algebra.rational import expand
 from symprob.algebra.regions import as_function, indicator
 from symprob.algebra.relations import conjuncts, eq, ge, is_strict, le, margin
 from symprob.algebra.rewriting import Opener, substitute
-from symprob.algebra.switches import without_switches
+from symprob.algebra.switches import SWITCHES, without_switches
 from symprob.algebra.tidy import NOT_FINITE, simplified
-from symprob.algebra.work import Work
+from symprob.algebra.work import Split, Work
+from symprob.families.normal import Normal
 from symprob.model.laws import Law, Piece
 from symprob.model.model import Model
 from symprob.results.errors import InputError, NoMethodError
@@ -144,8 +166,72 @@ class Averages:
             return without_switches(weight, self.work)
         if h not in self._means:
             value = self._by_structure(h) if len(self.model.ancestry([h])) > 1 else None
-            self._means[h] = self.masses(h).get(0, S.Zero) if value is None else value
+            self._means[h] = self._by_integral(h) if value is None else value
         return without_switches(weight, self.work) * self._means[h]
+
+    def _by_integral(self, h: Expr) -> Expr:
+        try:
+            value = self.masses(h).get(0, S.Zero)
+        except NoMethodError:  # each term may want its own order of integration
+            if not h.is_Add or len(self.model.random_in(h)) < 2:
+                raise
+            return Add(*map(self.mean, h.args))
+        return S.NaN if not value.has(*NOT_FINITE) and self._cancels_infinities(h) else value
+
+    def _cancels_infinities(self, h: Expr) -> bool:
+        """An iterated integral is the mean only if E|h| is finite, which may take conditions."""
+        laws = self.model.ancestry([h])
+        free = [v for law in laws for v in law.variables if any(v in p.free for p in law.pieces)]
+        if len(free) < 2 or self.is_gaussian(free):
+            return False
+        known = self.model.joint_domain([h], self.work.domain)
+        factors = [f for f in Mul.make_args(h) if not isinstance(f, Indicator)]
+        signed = [f for f in factors if not (known.is_nonnegative(f) or known.is_nonpositive(f))]
+        bounded = all(all(known.bounds(v)) for v in free)
+        if not signed or bounded or not all(f.is_polynomial(*free) or f.is_Pow for f in signed):
+            return False
+        inner = self.work.branch()
+        try:
+            sizes = (Abs(f, evaluate=False) if f in signed else f for f in Mul.make_args(h))
+            magnitude = Averages(self.model, inner).masses(Mul(*sizes)).get(0, S.Zero)
+        except (NoMethodError, Split):
+            self.work.trusted = False
+            return False
+        inner.steps = []
+        self.work.adopt(inner)
+        return bool(magnitude.has(*NOT_FINITE))
+
+    def _orthant(self, factors: list[Expr]) -> Expr | None:
+        """Two or three centred normal variables are all positive as their correlations say."""
+        events = [
+            f.args[0]
+            for f in factors
+            if isinstance(f, Indicator) and isinstance(f.args[0], Lt | Le | Gt | Ge)
+        ]
+        margins = list(map(margin, events))
+        if not 2 <= len(events) == len(factors) <= 3 or not self.is_gaussian(margins):
+            return None
+        if any(simplified(self.mean(g), self.work.domain) != 0 for g in margins):
+            return None
+        scales = {g: sqrt(self.mean(g**2)) for g in margins}
+        angles = (
+            asin(self.mean(a * b) / (scales[a] * scales[b])) for a, b in combinations(margins, 2)
+        )
+        self.work.step("Sheppard's formula for an orthant")
+        return (1 + 2 * Add(*angles) / pi) / 2 ** len(margins)
+
+    def is_gaussian(self, expressions: Sequence[Expr]) -> bool:
+        """Whether these are jointly normal, being linear in linearly related normal variables."""
+        laws = self.model.ancestry(expressions)
+        families = [law.pieces[0].family if len(law.pieces) == 1 else None for law in laws]
+        normals = [family for family in families if isinstance(family, Normal)]
+        if len(normals) < len(laws) or any(self.model.is_random(f.var) for f in normals):
+            return False
+        linear = [*expressions, *(family.mean for family in normals)]
+        slopes = (derivative(e, v) for e in linear for v in self.model.random_in(e))
+        return not any(e.has(*SWITCHES, floor, ceiling) for e in linear) and not any(
+            map(self.model.is_random, slopes)
+        )
 
     def _constant_and_random(self, h: Expr) -> tuple[Expr, Expr]:
         factors = Mul.make_args(h)
@@ -170,6 +256,8 @@ class Averages:
         groups = [Mul(*group) for group in self.independent_groups(factors)]
         if len(groups) > 1:
             return self._of_independent_factors(groups)
+        if (value := self._orthant(factors)) is not None:
+            return value
         if h.is_Add:
             value = Add(*map(self.mean, h.args))
             return None if value.has(S.NaN) else simplified(value, self.work.domain)

@@ -47,6 +47,8 @@ def without_chains(question: Tuple, model: Model, work: Work) -> tuple[Tuple, Mo
             continue
         (x,) = law.variables
         members = [member for member in question.atoms(Member) if member.args[0] == x]
+        if any(member.args[1].free_symbols - question.free_symbols for member in members):
+            raise NoMethodError("only the mean of a sum along a chain has a formula")
         size, earlier, before = len(law.process.rows), None, S.Zero
         start = [
             Add(*(p.weight for p in law.pieces if p.fixed[0][1] == i + 1)) for i in range(size)

@@ -12,17 +12,19 @@ from itertools import pairwise, product
 from math import prod
 from typing import NamedTuple
 
-from sympy import Add, Expr, Integral, Mul, Rel, S, Sum, Symbol, Tuple
+from sympy import Add, Expr, Integral, Mul, Rel, S, Sum, Symbol, Tuple, cos, sin, tan
 
 from symprob.algebra.charts import sign_chart
 from symprob.algebra.domain import Domain
 from symprob.algebra.functions import Indicator, derivative
+from symprob.algebra.polar import in_polar_coordinates
 from symprob.algebra.polynomials import coefficients
 from symprob.algebra.rational import factorise, size
 from symprob.algebra.regions import indicator, limits_of, total
 from symprob.algebra.relations import eq
-from symprob.algebra.rewriting import Opener, substitute
+from symprob.algebra.rewriting import substitute
 from symprob.algebra.rounding import without_rounding
+from symprob.algebra.special import Normaliser
 from symprob.algebra.switches import SWITCHES, without_switches
 from symprob.algebra.tidy import NOT_FINITE, simplified
 from symprob.algebra.work import Work, in_cases, inert
@@ -125,6 +127,17 @@ def _ways_on(part: Integrand, work: Work) -> Iterator[Iterator[Integrand]]:
             for (f, *zeros), cell, variables, discrete in parts
         )
     else:
+        zeros = Tuple(*part.zeros)
+        polar = in_polar_coordinates(Tuple(part.f, *zeros), zeros, part.variables, continuous, work)
+        if polar:
+            f, *turned = polar.expression
+            yield iter(
+                [
+                    part._replace(
+                        f=f * polar.element, variables=tuple(polar.variables), zeros=tuple(turned)
+                    )
+                ]
+            )
         choices = [(g, v) for g in part.zeros for v in reversed(continuous) if g.has(v)]
         for g, v in sorted(choices, key=lambda choice: _difficulty(*choice, part))[:4]:
             yield _solved(part, g, v, work)
@@ -144,7 +157,9 @@ def _on_the_region(part: Integrand, work: Work, leaving: Symbol | None = None) -
 
 def _by_branch(part: Integrand, g: Expr, work: Work) -> Iterator[Integrand]:
     inside, about = _on_the_region(part, work), set(part.variables)
-    for case in in_cases(inside, lambda w: without_switches(g, w, about), about):
+    for case in in_cases(
+        inside, lambda w: without_switches(g, w, about), about, about - part.discrete
+    ):
         zeros = tuple(case.value if other == g else other for other in part.zeros)
         yield part._replace(f=part.f * indicator(case.constraints), zeros=zeros)
 
@@ -155,8 +170,10 @@ def _solved(part: Integrand, g: Expr, v: Symbol, work: Work) -> Iterator[Integra
     zeros = [other for other in part.zeros if other is not g]
 
     def at(root: Expr, f: Expr, domain: Domain) -> Integrand:
-        opener = Opener(domain)
+        opener = Normaliser(domain)
         f, *rest = substitute(Tuple(f, *zeros), {v: root})
+        if f.has(sin, cos, tan):  # the region's own indicators must stay, though they hold on it
+            f = Mul(*(p if isinstance(p, Indicator) else opener(p) for p in Mul.make_args(f)))
         slope = opener.absolute(opener(substitute(derivative(g, v), {v: root})))
         if v != root and len(part.variables) + size(root) > 2:
             work.step("change of variable, with its Jacobian", eq(v, root), None)
@@ -175,7 +192,8 @@ def _solved(part: Integrand, g: Expr, v: Symbol, work: Work) -> Iterator[Integra
     own = [p for p in Mul.make_args(part.f) if p.has(v) and not p.has(*variables)]
     lo, hi, kept = limits_of(own, v, False, work)
     f = Mul(*kept, *(p for p in Mul.make_args(part.f) if p not in own))
-    for case in in_cases(inside, lambda w: _roots(g, v, lo, hi, w), about=variables or ()):
+    continuous = set(variables) - part.discrete
+    for case in in_cases(inside, lambda w: _roots(g, v, lo, hi, w), variables, continuous):
         for root in case.value:
             yield at(root, f * indicator(case.constraints), case.work.domain)
 

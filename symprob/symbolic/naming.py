@@ -6,16 +6,34 @@ a family's own gives equations for its parameters, so no family needs a rule her
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import pairwise, permutations
 from typing import NamedTuple
 
-from sympy import Basic, Dummy, Expr, ImmutableMatrix, Matrix, S, Symbol, exp, gamma, log
+from sympy import (
+    Add,
+    Basic,
+    Dummy,
+    Eq,
+    Expr,
+    ImmutableMatrix,
+    Matrix,
+    Max,
+    Min,
+    Rel,
+    S,
+    Symbol,
+    exp,
+    gamma,
+    log,
+)
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.charts import by_shape, partition, sign_chart
+from symprob.algebra.conditions import readable
 from symprob.algebra.domain import Domain
 from symprob.algebra.functions import derivative
 from symprob.algebra.identities import is_zero
@@ -23,16 +41,17 @@ from symprob.algebra.polynomials import coefficients
 from symprob.algebra.ranges import integer_partition
 from symprob.algebra.rational import factorise, size
 from symprob.algebra.regions import indicator
-from symprob.algebra.relations import between
 from symprob.algebra.rewriting import Opener, replace_functions, substitute
 from symprob.algebra.special import AS_GAMMA
-from symprob.algebra.switches import without_switches
+from symprob.algebra.switches import SWITCHES, without_switches
 from symprob.algebra.tidy import NOT_FINITE, simplified, tidy
-from symprob.algebra.work import Split, Work
+from symprob.algebra.work import Impossible, Split, Work
 from symprob.families import all_families
 from symprob.families.base import Family
 from symprob.results.derivation import NamedLaw
 from symprob.results.errors import NoMethodError
+
+Bounds = list[tuple[Expr, bool]]
 
 
 class Term(NamedTuple):
@@ -52,7 +71,7 @@ class Part(NamedTuple):
 def name_of(
     density: Expr, support: Sequence[Boolean], point: Sequence[Symbol], domain: Domain
 ) -> NamedLaw | None:
-    with suppress(Split, NoMethodError):
+    with suppress(Split, Impossible, NoMethodError):
         own = [c for c in support if c.has(*point)]
         work = Work(domain.given(*(c for c in support if c not in own)))
         if len(point) > 1:
@@ -60,9 +79,13 @@ def name_of(
         (x,), whole = point, point[0] in domain.integers
         if whole and _is_bernoulli(own, x, work):
             return NamedLaw("Bernoulli", {"p": tidy(substitute(density, {x: S.One}), domain)})
-        parts = _parts(indicator(own) * density, x, whole, work)
+        parts = _parts(density, own, x, whole, work)
         families = [f for f in all_families().values() if f.discrete == whole]
-        found = [match for family in families if (match := _matched(family, parts, work.domain))]
+        found = [
+            match
+            for family in families
+            if (match := _matched(family, parts, work.domain.given(*own)))
+        ]
         return min(found, key=lambda match: match[0])[1] if found else None
     return None
 
@@ -75,20 +98,41 @@ def _is_bernoulli(support: Sequence[Boolean], x: Symbol, work: Work) -> bool:
     return set(ends) == {0, 1}
 
 
-def _parts(f: Expr, x: Symbol, whole: bool, work: Work) -> list[Part]:
-    def terms(inside: Work, *_: Expr) -> list[Term] | None:
-        value = replace_functions(without_switches(f, inside), AS_GAMMA)
+def _parts(f: Expr, support: Sequence[Boolean], x: Symbol, whole: bool, work: Work) -> list[Part]:
+    def terms(inside: Work, g: Expr) -> list[Term] | None:
+        value = replace_functions(without_switches(g, inside), AS_GAMMA)
         if value == 0:
             return None
         shapes = by_shape(Opener(inside.domain).logarithm(Opener(inside.domain)(value)), x)
-        found = [
-            _term(shape, factorise(weight), x) for shape, weight in shapes.items() if shape != 1
-        ]
-        return [term for term in found if term.weight != 0]
+        weights: dict[tuple[Hashable, tuple[Expr, ...]], Expr] = defaultdict(Add)
+        for term in (_term(shape, weight, x) for shape, weight in shapes.items() if shape != 1):
+            for kind, constants, weight in _as_log_gammas(term) if whole else [term]:
+                weights[kind, constants] += weight
+        return [Term(*key, w) for key, weight in weights.items() if (w := factorise(weight)) != 0]
 
-    cut = integer_partition if whole else partition
-    parts = cut(terms, x, -S.Infinity, S.Infinity, work)
+    if not f.has(*SWITCHES) and all(isinstance(c, Rel) and not isinstance(c, Eq) for c in support):
+        lower, upper = ([end for end, _ in side] for side in _bounds(support, x, work.domain))
+        if len(lower) + len(upper) == len(support):
+            inside = work.branch(*support, integers=(x,) if whole else ())
+            ends = Max(*lower, -S.Infinity), Min(*upper, S.Infinity)
+            return [Part(*ends, terms(inside, f) or [])]
+    cut, g = integer_partition if whole else partition, f * indicator(support)
+    parts = cut(lambda inside, *_: terms(inside, g), x, -S.Infinity, S.Infinity, work)
     return [Part(lo, hi, found) for lo, hi, found, _ in parts if found is not None]
+
+
+def _bounds(support: Sequence[Boolean], x: Symbol, domain: Domain) -> tuple[Bounds, Bounds]:
+    return Domain(readable(support, Domain((), domain.integers), [x]), domain.integers).bounds(x)
+
+
+def _as_log_gammas(term: Term) -> list[Term]:
+    """On the integers, x + c is Gamma(x + c + 1)/Gamma(x + c)."""
+    if term.kind != ("log", 2):
+        return [term]
+    return [
+        Term(("log gamma", S.One), (term.constants[0] + n,), term.weight * (2 * n - 1))
+        for n in (0, 1)
+    ]
 
 
 def _term(shape: Expr, weight: Expr, x: Symbol) -> Term:
@@ -116,10 +160,13 @@ def _pattern(family: type[Family]) -> tuple[Family, list[Part], Domain] | None:
     general, x = family(*(Dummy(name) for name in family.declared)), Dummy("x")
     whole = [general.parameters[name] for name, p in family.declared.items() if p.integer]
     domain = Domain([condition for _, condition in general.requirements()], whole)
-    lo, hi = map(S, general.support())
-    f = indicator(between(lo, x, hi, closed=family.discrete)) * general.density(x)
-    with suppress(Split, NoMethodError):
-        return general, _parts(f, x, family.discrete, Work(domain)), domain
+    with suppress(Split, Impossible, NoMethodError):
+        work = Work(domain.given(integers=[x] if family.discrete else []))
+        return (
+            general,
+            _parts(general.density(x), general.region(x), x, family.discrete, work),
+            domain,
+        )
     return None
 
 
@@ -127,9 +174,10 @@ def _matched(
     family: type[Family], parts: list[Part], domain: Domain
 ) -> tuple[Hashable, NamedLaw] | None:
     """The law in this family, if it is in it, with a key by which simpler names come first."""
-    ends = family(*(Dummy() for _ in family.declared)).support()
-    if not parts or [S(e).is_infinite is True for e in ends] != [
-        e.is_infinite is True for e in (parts[0].lo, parts[-1].hi)
+    x = Dummy()
+    ends = Domain(family(*(Dummy() for _ in family.declared)).region(x)).bounds(x)
+    if not parts or [not side for side in ends] != [
+        e in NOT_FINITE for e in (parts[0].lo, parts[-1].hi)
     ]:
         return None
     if (pattern := _pattern(family)) is None or len(pattern[1]) != len(parts):
@@ -198,6 +246,8 @@ def _solution(
 def _root(
     e: Expr, unknown: Symbol, unknowns: Sequence[Symbol], domain: Domain
 ) -> dict[Basic, Expr] | None:
+    if e.has(Min, Max):
+        return None
     line = coefficients(e, unknown, most=1) or coefficients(
         factorise(e).as_numer_denom()[0], unknown, most=1
     )
@@ -205,7 +255,7 @@ def _root(
         return {unknown: factorise(-line[0] / line[1])}
     if sum(map(e.has, unknowns)) == 1:
         lower, upper = domain.bounds(unknown)
-        with suppress(Split, NoMethodError):
+        with suppress(Split, Impossible, NoMethodError):
             ends = (lower[0][0] if lower else -S.Infinity, upper[0][0] if upper else S.Infinity)
             chart = sign_chart(e, unknown, *ends, Work(domain))
             return next(({unknown: a.hi} for a, b in pairwise(chart) if a.sign != b.sign), None)

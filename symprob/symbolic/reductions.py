@@ -10,7 +10,6 @@ from sympy import Add, Basic, Dummy, Max, Min, Mul, Tuple, exp, preorder_travers
 
 from symprob.algebra.rewriting import substitute
 from symprob.algebra.work import Work
-from symprob.families.normal import Normal
 from symprob.model.laws import Chain, Sample
 from symprob.model.model import Model
 from symprob.model.processes import STATISTICS, written_out
@@ -67,8 +66,8 @@ def _collapsible(question: Tuple, averaged: bool, model: Model) -> Iterator[Basi
             continue
         random = [arg for arg in node.args if model.is_random(arg)]
         laws = model.ancestry(random)
-        gaussian = all(isinstance(p.family, Normal) for law in laws for p in law.pieces)
-        if len(random) < (2 if gaussian and node.is_Add else 3):
+        gaussian = node.is_Add and Averages(model, Work(model.domain)).is_gaussian(random)
+        if len(random) < (2 if gaussian else 3):
             continue
         rest = substitute(question, {node: Dummy()})
         if not any(law is other for law in laws for other in model.ancestry([rest])):

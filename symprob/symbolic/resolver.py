@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from sympy import Basic, Eq, Expr, Piecewise, Product, Rel, S, Sum, Symbol, Tuple, log
+from sympy import Basic, Dummy, Eq, Expr, Piecewise, Product, Rel, S, Sum, Symbol, Tuple, log
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.functions import Indicator
@@ -15,8 +15,9 @@ from symprob.algebra.switches import without_switches
 from symprob.algebra.tidy import NOT_FINITE, simplified
 from symprob.algebra.work import Work
 from symprob.model import quantities as q
+from symprob.model.laws import Chain
 from symprob.model.model import Kind, Model
-from symprob.model.processes import chain_of
+from symprob.model.processes import Member, chain_of
 from symprob.model.quantities import Quantity, components, is_event
 from symprob.results.errors import InputError, NoMethodError
 from symprob.symbolic import calculus
@@ -44,9 +45,11 @@ def point_of(quantity: Basic, model: Model) -> tuple[Basic, Basic] | None:
 
 
 class Resolver:
-    """`roaming` are the symbols that range over the support of whatever they are a point of."""
+    """The points of the `roaming` quantities range over their supports."""
 
-    def __init__(self, model: Model, work: Work, roaming: frozenset[Symbol] = frozenset()) -> None:
+    def __init__(
+        self, model: Model, work: Work, roaming: frozenset[Quantity] = frozenset()
+    ) -> None:
         self.model, self.work, self.roaming = model, work, roaming
         self.averages, self.for_a_claim = Averages(model, work), False
         self._found: dict[Basic, Expr] = {}
@@ -71,8 +74,8 @@ class Resolver:
         return e.xreplace(inside)
 
     def _on_support(self, quantity: Quantity) -> Expr:
-        place = point_of(quantity, self.model)
-        if place is None or self.roaming.isdisjoint(place[1].free_symbols):
+        place = point_of(quantity, self.model) if quantity in self.roaming else None
+        if place is None:
             return self._quantity(quantity)
         subjects, point = map(components, place)
         law = None if quantity.given else self.averages.own_law(subjects)
@@ -119,6 +122,8 @@ class Resolver:
         if averaged and subject.has(*NOT_FINITE) and not subject.has(Indicator, Rel, Sum):
             value = simplified(subject, self.work.domain)
             return value if value.is_Atom else S.NaN
+        if averaged and not events and (linear := self._term_by_term(subject)) is not None:
+            return linear
         failure = NoMethodError("no rule applies")
         for reduce in reductions(Tuple(subject, *events), averaged, self.model):
             attempt = self.work.branch()
@@ -138,6 +143,19 @@ class Resolver:
                 self.work.adopt(attempt)
                 return value
         raise failure
+
+    def _term_by_term(self, subject: Expr) -> Expr | None:
+        """The mean of a sum whose terms differ by more than their member: along a chain, or weighted."""
+        weight, total = subject.as_independent(*self.model.law_of, as_Add=False)
+        if not isinstance(total, Sum) or self.model.is_random(Tuple(*total.limits)):
+            return None
+        members = total.atoms(Member)
+        weighted = total.function.xreplace(dict.fromkeys(members, Dummy())).has(*total.variables)
+        if not weighted and not any(
+            isinstance(self.model.law_of[m.args[0]].process, Chain) for m in members
+        ):
+            return None
+        return weight * self(Sum(q.Expectation(total.function), *total.limits))
 
     def _normalizer(self, subjects: Sequence[Basic]) -> Expr:
         law = self.model.law_of.get(subjects[0])

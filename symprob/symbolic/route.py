@@ -15,7 +15,7 @@ from symprob.algebra.domain import Domain
 from symprob.algebra.relations import conjuncts
 from symprob.algebra.rewriting import CALCULUS, substitute
 from symprob.algebra.tidy import NOT_FINITE
-from symprob.algebra.work import Divergent, Work, in_cases
+from symprob.algebra.work import Divergent, Split, Work, in_cases
 from symprob.model.model import Kind, Model
 from symprob.model.quantities import Cumulant, Quantity, components
 from symprob.results.derivation import Step
@@ -48,7 +48,7 @@ class Setting:
 
     model: Model
     domain: Domain
-    roaming: frozenset[Symbol]  # these range over a support
+    roaming: frozenset[Quantity]  # the points of these range over their supports
     restricted: frozenset[Symbol]  # a `for` clause speaks of these
     continuous: frozenset[Symbol]  # these are values of continuous variables
 
@@ -57,7 +57,7 @@ def setting_of(expressions: Sequence[Basic], model: Model, restriction: Domain) 
     free = set().union(*(e.free_symbols for e in expressions)) - model.law_of.keys()
     of_laws = set().union(*(law.symbols for law in model.laws))
     domain = model.domain & restriction
-    roaming: set[Symbol] = set()
+    roaming: list[Quantity] = []
     whole: dict[Symbol, bool] = {}  # whether all that a symbol is a value of is whole
     continuous: dict[Symbol, bool] = {}
     for quantity in (
@@ -71,7 +71,8 @@ def setting_of(expressions: Sequence[Basic], model: Model, restriction: Domain) 
         pairs = [e.args for e in conjuncts(quantity.events) if isinstance(e, Eq)]
         if place := point_of(quantity, model):
             pairs += zip(*map(components, place), strict=False)
-            roaming |= place[1].free_symbols & free
+            if place[1].free_symbols & free - restriction.symbols:
+                roaming.append(quantity)
         for subject, point in (pair for pair in pairs if pair[1] in free):
             counted = model.is_whole(subject, domain)
             whole[point] = whole.get(point, point not in of_laws) and counted
@@ -87,7 +88,7 @@ def setting_of(expressions: Sequence[Basic], model: Model, restriction: Domain) 
             integers=[s for end in ends for s in end.atoms(Symbol) & free if end.is_polynomial()]
         )
     restricted, data = frozenset(restriction.symbols), frozenset(filter(continuous.get, continuous))
-    return Setting(model, domain, frozenset(roaming - restricted), restricted, data)
+    return Setting(model, domain, frozenset(roaming), restricted, data)
 
 
 def explore(
@@ -109,22 +110,26 @@ def _branches(
     expressions: Sequence[Basic],
     setting: Setting,
     derive: Callable[[Resolver, Sequence[Basic]], T],
-    roaming: frozenset[Symbol],
+    roaming: frozenset[Quantity],
 ) -> list[Branch[T]]:
     moving = _variables_of_calculus(expressions)
 
     def attempt(work: Work) -> T | Exception:
-        pinned = pinned_symbols(work.domain, protected=moving | roaming)
+        pinned = pinned_symbols(work.domain, protected=moving)
         model = setting.model.substitute(pinned) if pinned else setting.model
+        parts = [substitute(e, pinned) for e in expressions]
+        on_support = frozenset(substitute(quantity, pinned) for quantity in roaming)
         failure: Exception = NoMethodError("no rule applies")
         for effort in EFFORTS:
             trial = work.branch()
             trial.effort = effort
             try:
-                value = derive(
-                    Resolver(model, trial, roaming), [substitute(e, pinned) for e in expressions]
-                )
+                value = derive(Resolver(model, trial, on_support), parts)
                 work.adopt(trial)
+            except Split as split:
+                if model.is_random(split.margin):
+                    return NoMethodError("the method depends on the value of a random variable")
+                raise
             except Excluded as error:
                 return error
             except Divergent:
@@ -146,7 +151,7 @@ def _branches(
             str(case.value) if isinstance(case.value, Exception) else "",
             isinstance(case.value, Excluded),
         )
-        for case in in_cases(Work(setting.domain), attempt)
+        for case in in_cases(Work(setting.domain), attempt, continuous=setting.continuous)
     ]
 
 

@@ -16,11 +16,13 @@ from symprob.algebra.polynomials import coefficients, rising
 from symprob.algebra.rational import expand
 from symprob.algebra.regions import as_function
 from symprob.algebra.relations import ge
-from symprob.algebra.rewriting import rebuilt, substitute
+from symprob.algebra.rewriting import bottom_up, rebuilt, substitute
 from symprob.algebra.special import gamma_of
 from symprob.algebra.tidy import NOT_FINITE, simplified
 from symprob.algebra.work import Split, Work
-from symprob.model.laws import Law, Piece, Sample, table
+from symprob.families.chi_squared import ChiSquared
+from symprob.families.normal import Normal
+from symprob.model.laws import Law, Piece, Sample, named, table
 from symprob.model.model import Kind, Model
 from symprob.model.processes import Distinct, Member, OrderStatistic
 from symprob.results.errors import NoMethodError
@@ -104,7 +106,8 @@ class _Reducer:
             ):
                 question = Tuple(mean, *events)
             elif len(own) > 1:
-                raise NoMethodError("the joint law of several sums over one sample is not known")
+                plainer = substitute(question, self._gaussian_sums(own, block.count))
+                question = bottom_up(plainer, lambda e: expand(e) if e.is_Add else e)
             elif own:
                 ((symbol, g),) = own.items()
                 question = substitute(question, {symbol: self._sum_variable(g, block.count)})
@@ -132,7 +135,9 @@ class _Reducer:
                 raise NoMethodError("the factors of the product may be zero or negative")
             body = log(body)
         terms = []
-        for term in Add.make_args(expand(body)):
+        # A function of the member alone is kept whole, since its parts have no law of their own.
+        alone = not body.has(*self.sums) and not all(coefficients(body, d, most=1) for d in back)
+        for term in [body] if alone else Add.make_args(expand(body)):
             weight, g = term.as_independent(*back, as_Add=False)
             if g.has(Member, OrderStatistic, *self.sums):
                 raise NoMethodError("a statistic stands inside a function of each member")
@@ -150,6 +155,8 @@ class _Reducer:
         """Cut the sample where a sum starts or ends, and around each member that is named."""
         places = {member.args[1] for member in members}
         blocks = [block for _, block in self.sums.values()] + [Block(i, i) for i in places]
+        if not places and len(set(blocks)) == 1:
+            return question
         cuts = sorted_distinct([end for b in blocks for end in (b.lo - 1, b.hi)], self.work)
         position = {end: n for n, group in enumerate(cuts) for end in group}
         parts = [Block(below[0] + 1, above[0]) for below, above in pairwise(cuts)]
@@ -252,6 +259,29 @@ class _Reducer:
             law = replace(law, pieces=(*some, none))
         self.laws.append(law)
         return value
+
+    def _gaussian_sums(self, sums: dict[Symbol, Expr], count: Expr) -> dict[Basic, Basic]:
+        """In a normal sample the spread is chi-squared, and independent of the mean."""
+        family, x = self.law.pieces[0].family, self.law.variables[0]
+        polynomials = {s: coefficients(g, x, most=2) for s, g in sums.items()}
+        if (
+            len(self.law.pieces) > 1
+            or not isinstance(family, Normal)
+            or not all(polynomials.values())
+        ):
+            raise NoMethodError("the joint law of several sums over one sample is not known")
+        if self.model.is_random(count) or not self.work.decide(ge(count, 2)):
+            raise NoMethodError("the sample may have too few members for a spread")
+        mean, spread = Dummy("M"), Dummy("V")
+        self.laws += [
+            named(mean, Normal(family.mean, family.var / count)),
+            named(spread, ChiSquared(count - 1)),
+        ]
+        self.work.step(
+            "by Cochran's theorem the spread is chi-squared, and independent of the mean"
+        )
+        powers = (count, count * mean, count * mean**2 + family.var * spread)
+        return {s: Add(*map(Mul, p or (), powers)) for s, p in polynomials.items()}
 
     def _of_whole_sample(self, statistics: Sequence[Expr]) -> dict[Basic, Basic]:
         subject = statistics[0].args[0]

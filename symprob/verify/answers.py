@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from sympy import Expr, S, Symbol
 
+from symprob.model.quantities import Quantity
 from symprob.model.statements import Given, LawQuestion, Question
 from symprob.numeric.points import generic_points
 from symprob.results.derivation import Derivation, Outcome, Step
@@ -17,6 +18,7 @@ from symprob.results.options import Options
 from symprob.runtime.limits import seconds_left, time_limit
 from symprob.symbolic.assembly import IN_THE_CASE, assemble
 from symprob.symbolic.definitions import defining_integral
+from symprob.symbolic.resolver import point_of
 from symprob.symbolic.route import Branch, Setting, formula_branches, setting_of
 from symprob.symbolic.shapes import UNBOUNDED
 from symprob.verify import crosscheck
@@ -79,6 +81,10 @@ def formula_answer(question: Question, options: Options) -> Derivation:
     setting = setting_of(expressions, question.model, question.restriction)
     branches = symbolically(lambda: formula_branches(expressions, len(cancelled), setting), setting)
     derivation = checked_derivation(question.text, expression, branches, setting, options)
+    if derivation.value is not None and derivation.value.has(*question.model.unknowns):
+        from symprob.verify.bounds import undetermined
+
+        return undetermined(derivation, question.model)
     if variables and derivation.value is not None:
         conditions = tuple(c for c in derivation.conditions if c.free_symbols.isdisjoint(variables))
         return replace(
@@ -103,7 +109,7 @@ def checked_derivation(
         reason = next((b.reason for b in branches if not b.excluded), branches[0].reason)
         return _without_a_formula(replace(base, reason=reason), question, setting)
     dropped = [branch for branch in branches if branch not in kept]
-    formula = assemble(kept, dropped, setting.domain, preferred_symbols(expression, setting))
+    formula = assemble(kept, dropped, setting, preferred_symbols(expression, setting))
     steps = [*_readable(formula.steps)]
     if missing := next((b for b in dropped if b.value is None and not b.excluded), None):
         steps.append(Step(f"in the other cases no closed form was found: {missing.reason}"))
@@ -135,7 +141,10 @@ def checked_derivation(
 def preferred_symbols(expression: Expr, setting: Setting) -> list[Symbol]:
     """Conditions are solved for the symbols that the question brings in, such as an mgf's t."""
     of_laws = set().union(*(law.symbols for law in setting.model.laws))
-    return sorted(expression.free_symbols - of_laws - setting.model.law_of.keys(), key=str)
+    places = filter(None, (point_of(q, setting.model) for q in expression.atoms(Quantity)))
+    points = set().union(*(point.free_symbols for _, point in places))
+    new = expression.free_symbols - of_laws - setting.model.law_of.keys()
+    return sorted(new, key=lambda symbol: (symbol not in points, symbol.name))
 
 
 def _worth_stating(branches: Sequence[Branch[Expr]]) -> list[Branch[Expr]]:

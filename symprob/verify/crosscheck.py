@@ -7,11 +7,15 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 import mpmath
-from sympy import Expr, Symbol
+from sympy import Dummy, Expr, Symbol
 
 from symprob.algebra.domain import Domain
-from symprob.algebra.rewriting import CALCULUS
+from symprob.algebra.identities import is_zero
+from symprob.algebra.relations import eq
+from symprob.algebra.rewriting import CALCULUS, substitute
+from symprob.algebra.tidy import simplified
 from symprob.model.model import Model
+from symprob.model.processes import large_sample, with_symbolic_size
 from symprob.model.quantities import Quantity
 from symprob.numeric.formulas import value_at
 from symprob.numeric.points import generic_points
@@ -19,6 +23,7 @@ from symprob.numeric.route import estimator
 from symprob.results.derivation import Comparison, CrossCheck, Estimate, Point
 from symprob.results.errors import InputError, NoMethodError
 from symprob.results.options import Options
+from symprob.symbolic.route import formula_branches, setting_of
 
 POINTS = 3
 SAFETY = 10  # times a quadrature's error bound
@@ -77,6 +82,8 @@ class Question:
             return lambda point: None
 
     def quadrature(self, point: Point) -> Estimate | None:
+        if large_sample(self.expression, self.model):
+            return None
         key = frozenset(item for item in point.items() if item[0] in self.symbols)
         if key not in self._known:
             try:
@@ -92,6 +99,8 @@ class Question:
     def simulation(self, point: Point) -> Estimate | None:
         from symprob.numeric.simulation import simulate
 
+        if large_sample(self.expression, self.model):
+            return None
         try:
             return simulate(
                 self.expression, self.model, point, self.options.draws, self.options.seed
@@ -112,6 +121,8 @@ class Question:
 
     def cross_check(self, formula: Expr, domain: Domain, count: int = POINTS) -> Evidence:
         """Compare at generic points: by quadrature, or by simulation where that says nothing."""
+        if large := large_sample(self.expression, self.model):
+            return self._at_small_sizes(formula, domain, large)
         points = generic_points(domain, self.symbols | formula.free_symbols, count)
         values = [(point, formula_at(formula, point)) for point in points]
         # 0/0 at a point is a removable singularity, and says nothing.
@@ -121,6 +132,20 @@ class Question:
             rows = [Comparison(p, v, None, self.simulation(p)) for p, v in usable[:2]]
             evidence = Evidence(rows, len(points))
         return evidence
+
+    def _at_small_sizes(self, formula: Expr, domain: Domain, size: Expr) -> Evidence:
+        """Derive it for any size of sample: that must pass, and give this formula at this size."""
+        n = Dummy("n")
+        expression, model = with_symbolic_size(self.expression, self.model, size, n)
+        setting = setting_of([expression], model, domain)
+        general = Question(expression, model, self.options)
+        for branch in formula_branches([expression], 0, setting):
+            here = branch.domain.given(eq(n, size))
+            if branch.value is not None and not here.is_empty():
+                at_size = simplified(substitute(branch.value, {n: size}), domain)
+                if is_zero(at_size - formula, domain):
+                    return general.cross_check(branch.value, branch.domain)
+        return Evidence((), 0)
 
 
 class Evidence:

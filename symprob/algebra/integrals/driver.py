@@ -30,6 +30,7 @@ RULES = (
     gamma.bessel_integral,
     beta.poisson_integral,
     gamma.stieltjes_integral,
+    gamma.gamma_race_integral,
     gamma.bessel_function_integral,
     reductions.von_mises_integral,
     substitutions.logarithmic_substitution,

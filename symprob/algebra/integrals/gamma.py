@@ -98,13 +98,19 @@ def _gamma_between(a: Expr, b: Expr, near: Expr, far: Expr, work: Work) -> Expr:
 
 
 def stieltjes_integral(f: Integrand, work: Work) -> Expr | None:
-    """u^(a-1) e^(-bu)/(u + d) integrates to Gamma(a) d^(a-1) e^(bd) Gamma(1 - a, bd)."""
+    """u^(a-1) (u + d)^c e^(-bu): an incomplete gamma function if c = -1, and K if c = a - 1."""
     if f.others or len(f.linear) != 2 or not f.rate:
         return None
     for (root, direction, power), pole in (f.linear, f.linear[::-1]):
         terms, near, far = f.seen_from(root, direction)
+        b, d = -direction * f.rate, direction * (root - pole.root)
+        if pole.power == power != -1 and near == 0 and far.is_infinite and len(f.polynomial) == 1:
+            work.require_positive(power + 1)
+            work.require_positive(b)
+            value = gamma_of(power + 1) / sqrt(pi) * (d / b) ** (order := power + S.Half)
+            value *= exp(b * d / 2 + f.rate * root) * sympy.besselk(order, b * d / 2)
+            return f.found("Bessel integral", f.polynomial[0] * value, work)
         if pole.power == -1 and near == 0 and far.is_infinite:
-            b, d = -direction * f.rate, direction * (root - pole.root)
             work.require_positive(power + 1 + terms[0][0])
             work.require_positive(b)
             parts = [(c, power + 1 + j) for j, c in terms]
@@ -113,6 +119,25 @@ def stieltjes_integral(f: Integrand, work: Work) -> Expr | None:
             )
             return f.found("incomplete gamma integral", exp(f.rate * pole.root) * value, work)
     return None
+
+
+def gamma_race_integral(f: Integrand, work: Work) -> Expr | None:
+    """A gamma kernel times an incomplete gamma function is a race of two gamma variables."""
+    if len(f.others) != 1 or not f.rate or f.lo != 0 or not f.hi.is_infinite or len(f.linear) != 1:
+        return None
+    ((base, power),), (root, _, order) = f.others.items(), f.linear[0]
+    if power != 1 or root != 0 or not isinstance(base, sympy.lowergamma | sympy.uppergamma):
+        return None
+    a, b, c = base.args[0], -f.rate, base.args[1] / f.x
+    terms = [(w, order + 1 + j) for j, w in nonzero_terms(f.polynomial)]
+    if a.has(f.x) or c.has(f.x) or not all(map(work.domain.is_positive, (a, b, c, terms[0][1]))):
+        return None
+    share = factorise(c / (b + c))
+    parts = []
+    for weight, s in terms:
+        arguments = (a, s, 0, share) if isinstance(base, sympy.lowergamma) else (s, a, 0, 1 - share)
+        parts.append(weight * gamma_of(s) / b**s * sympy.betainc_regularized(*arguments))
+    return f.found("incomplete beta integral", gamma_of(a) * Add(*parts), work)
 
 
 def bessel_integral(f: Integrand, work: Work) -> Expr | None:

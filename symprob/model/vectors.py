@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 
-from sympy import Add, Dummy, Expr, Mul, S, Symbol, exp, factorial, gamma, pi, sqrt
+from sympy import Add, Dummy, Eq, Expr, Mul, S, Symbol, exp, factorial, gamma, pi, sqrt
 
 from symprob.algebra.domain import Domain
 from symprob.algebra.rational import cancels, expand, factorise
@@ -21,6 +21,7 @@ from symprob.families.binomial import Binomial
 from symprob.families.gamma import Gamma
 from symprob.families.normal import Normal
 from symprob.model.laws import Law, Requirement, dirac, from_density, named
+from symprob.model.model import Model
 from symprob.results.errors import InputError, NoMethodError
 
 Vector = Sequence[Expr]
@@ -52,6 +53,9 @@ class VectorFamily:
         return [replace(first, requirements=tuple(self.requirements())), *others]
 
     def joint(self, xs: Sequence[Symbol]) -> Law:
+        for need in self.requirements():  # no model declares this law, so none will check it
+            if Domain().holds(need.condition) is False:
+                raise InputError(need.words)
         law = self._joint(self._counted(xs))
         pieces = tuple(replace(piece, written=False) for piece in law.pieces)
         return Law(tuple(xs), pieces, tuple(self.requirements()))
@@ -60,6 +64,21 @@ class VectorFamily:
         if len(xs) != (count := len(self.subscripts())):
             raise InputError(f"this law has {count} components, not {len(xs)}")
         return xs
+
+
+def comparable(subjects: Vector, law: Law, model: Model) -> tuple[Vector, Law]:
+    """A claim's two sides, without the last component where the others fix it in both.
+
+    On a simplex the whole vector has no density, so there would be nothing to compare.
+    """
+    piece = law.pieces[0]
+    if len(law.pieces) > 1 or not (piece.continuous and piece.fixed):
+        return subjects, law
+    ((_, value),) = piece.fixed
+    rest = value.xreplace(dict(zip(law.variables, subjects, strict=True)))
+    if not cancels(model.inlined(subjects[-1] - rest)):
+        raise NoMethodError("cannot show that these components add up to 1")
+    return subjects[:-1], Law(law.variables[:-1], (replace(piece, fixed=()),), law.requirements)
 
 
 def _conditional(x: Symbol, family: Family) -> Law:
@@ -166,6 +185,9 @@ class MultivariateNormal(VectorFamily):
         return [_conditional(x, Normal(mean, var)) for x, mean, var in self._regressions(xs)]
 
     def _joint(self, xs: Sequence[Symbol]) -> Law:
+        for need in self.requirements():
+            if isinstance(need.condition, Eq):  # the density below takes symmetry for granted
+                raise InputError(need.words)
         form = Add(*((x - mean) ** 2 / var for x, mean, var in self._regressions(xs)))
         determinant = factorise(Mul(*self.covariance.pivots))
         return from_density(xs, exp(-form / 2) / (sqrt(2 * pi) ** len(xs) * sqrt(determinant)))

@@ -20,6 +20,7 @@ from symprob.model.statements import (
     Side,
     Statement,
 )
+from symprob.model.vectors import comparable
 from symprob.notation import arrays, conditions, dots, members, quantities
 from symprob.notation.declarations import subjects_of
 from symprob.notation.functions import require_arguments
@@ -95,6 +96,8 @@ def law_statement(scope: Scope, tilde: Node, label: str, **common: Any) -> State
         written, clauses = written._replace(args=written.args + clause.args), []
     lowering.mentions.clear()
     law = lower_law(lowering, written, [Dummy(name) for name in names])
+    kept, law = comparable(parts, law, scope.model)
+    common["subject"] = kept[0] if len(kept) == 1 else Tuple(*kept)
     common["model"] = scope.model_for([*about, *law.symbols], lowering.implied)
     domain = restriction(scope, clauses)
     return LawClaim(law=law, law_span=written.span, restriction=domain, **common)

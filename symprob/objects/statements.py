@@ -17,6 +17,7 @@ from symprob.model.statements import (
     Question,
     Statement,
 )
+from symprob.model.vectors import comparable
 from symprob.notation.claims import detailed_balance
 from symprob.objects.claims import Assertion, HasLaw, Reversible
 from symprob.objects.joint import JointRecipe
@@ -85,8 +86,9 @@ def _assertion(lowering: Lowering, claim: Assertion, line: int) -> Statement:
         recipe, xs = claim.args[-1], [Dummy("x") for _ in subjects]
         joint = isinstance(recipe, JointRecipe)
         law = recipe.joint(xs, lowering.meaning) if joint else recipe.law(xs[0], lowering.meaning)
-        subject = Tuple(*subjects) if joint else subjects[0]
-        text = f"{_conditioned([subject], given)} ~ {described(law)}"
+        text = f"{_conditioned(subjects, given)} ~ {described(law)}"
+        kept, law = comparable(subjects, law, lowering.model)
+        subject = kept[0] if len(kept) == 1 else Tuple(*kept)
         place = lowering.place(text, line, [subject, *given, *law.symbols])
         return LawClaim(**place, subject=subject, given=given, law=law, law_span=place["span"])
     text = (

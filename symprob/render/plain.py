@@ -49,6 +49,13 @@ class _PlainPrinter(MatrixPrinter):
             self.dummy_names[dummy] = next(name for name in names if name not in self.taken)
             self.taken.add(self.dummy_names[dummy])
 
+    def _print(self, e: Any, **settings: Any) -> str:
+        """The model's own nodes print themselves, but not always as a sheet reads them."""
+        name = type(e).__name__
+        if name == "Member" and not e.args[1].is_Atom:  # of a sample, X_(k) is an order statistic
+            return "{}_{{{}}}".format(*map(self._print, e.args))
+        return super()._print(e, **settings)
+
     def _call(self, name: str, *args: Any) -> str:
         return f"{name}({', '.join(map(self._print, args))})"
 

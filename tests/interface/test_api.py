@@ -111,3 +111,9 @@ def test_a_failure_to_read_says_what_was_left_unchecked(troubled):
     report = sp.check(f"{GAMMA}\nE[X] = a/b\nE[X] = unreadable\nE[X] = b")
     assert verdicts(report) == ["given", "proved", "undecided"]
     assert (report.findings[-1].line, report.exit_code) == (3, 3)
+
+
+def test_reading_falls_under_the_time_limit(troubled):
+    report = sp.check(f"{GAMMA}\nE[X] = endless", timeout=0.2)
+    assert verdicts(report) == ["given", "undecided"]
+    assert report.findings[-1].message == "not read: the time limit of 0.2 s was reached"

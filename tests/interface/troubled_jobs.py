@@ -22,6 +22,8 @@ def check(request, done):
         for statement in read_sheet(text, format):
             if "unreadable" in statement.text:
                 os._exit(1)
+            while "endless" in statement.text:
+                pass
             yield statement
 
     Judge.judge, tasks.read_sheet = troubled, read_badly

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain, combinations
 
 import sympy
 from sympy import Basic, Eq, Expr, Symbol
@@ -11,6 +12,14 @@ from sympy import Basic, Eq, Expr, Symbol
 from symprob.algebra.functions import derivative
 from symprob.algebra.relations import conjuncts
 from symprob.model.model import Kind, Model
+from symprob.model.processes import (
+    STATISTICS,
+    Distinct,
+    Member,
+    OrderStatistic,
+    chain_of,
+    of_member,
+)
 from symprob.model.quantities import (
     Density,
     Expectation,
@@ -18,27 +27,67 @@ from symprob.model.quantities import (
     Normalizer,
     Quantile,
     Quantity,
+    Stationary,
     components,
     is_event,
 )
 from symprob.numeric import terms
 from symprob.numeric.measure import Case, Measure
+from symprob.numeric.processes import MOST_WRITTEN, Processes, is_statistic, whole_number
+from symprob.numeric.separation import separated
 from symprob.numeric.terms import ONE, ZERO, Term, add, compare, mul, neg, sub, term
 from symprob.numeric.translation import Bindings, Translator
 from symprob.results.errors import InputError, NoMethodError
 
+_OF_PROCESSES = (*STATISTICS, sympy.Sum, sympy.Product)
 _INERT = (Quantity, sympy.Integral, sympy.Sum, sympy.Product, sympy.Limit, sympy.Derivative)
 
 
 class Lowering(Translator):
     def __init__(self, model: Model) -> None:
         self.model, self.measure = model, Measure(self)
+        self.processes = Processes(self.measure, model)
         self._done: dict[tuple[object, ...], Term] = {}
+
+    def __call__(self, e: Basic, bound: Bindings) -> Term:
+        if isinstance(e, _OF_PROCESSES) and is_statistic(e):
+            return bound.get(e) or self.statistic(e, bound)
+        return super().__call__(e, bound)
+
+    def statistic(self, e: Basic, bound: Bindings) -> Term:
+        """A statistic in terms of members that have been written out."""
+        if isinstance(e, Member):
+            key = Member(e.args[0], sympy.Integer(whole_number(self(e.args[1], bound))))
+            if key not in bound:
+                raise NoMethodError(f"{key} has no value")
+            return bound[key]
+        body, i, *ends = self.indexed(e)
+        lo, hi = (whole_number(self(end, bound)) for end in ends)
+        if hi - lo >= MOST_WRITTEN:
+            raise NoMethodError("the sample is too large to write out")
+        values = [self(body, {**bound, i: terms.number(k)}) for k in range(lo, hi + 1)]
+        if isinstance(e, Distinct):
+            ties = (compare("zero", sub(*pair)) for pair in combinations(values, 2))
+            return mul(*map(terms.negation, ties))
+        if isinstance(e, OrderStatistic):
+            rank = whole_number(self(e.args[1], bound))
+            return terms.smallest(map(terms.largest, combinations(values, rank)))
+        return add(*values) if isinstance(e, sympy.Sum) else mul(*values)
+
+    def indexed(self, e: Basic) -> tuple[Expr, Symbol, Expr, Expr]:
+        """The values that a statistic combines: an expression in a subscript, and its range."""
+        if isinstance(e, sympy.Sum | sympy.Product):
+            i, lo, hi = e.limits[-1]
+            return e.func(*e.args[:-1]) if len(e.limits) > 1 else e.function, i, lo, hi
+        i = sympy.Dummy()
+        samples = [x for x, law in self.model.law_of.items() if law.process]
+        return of_member(e.args[0], samples, i), i, sympy.S.One, e.args[-1]
 
     def other(self, e: Basic, bound: Bindings) -> Term:
         if isinstance(e, Quantity):
             random = self.model.random_in(e) if bound else ()
-            bound = {s: t for s, t in bound.items() if s in random or s not in self.model.law_of}
+            kept = {s: t for s, t in bound.items() if random and s.has(*random)}
+            bound = {**self.parameters(bound), **kept}
             key = e, *bound.items()
             if key not in self._done:
                 definition = e.definition(self.model)
@@ -61,6 +110,9 @@ class Lowering(Translator):
             return self.density(q, bound, [self(at, bound) for at in components(q.args[1])])
         if isinstance(q, Normalizer):
             return self._normaliser(q, bound)
+        if isinstance(q, Stationary):
+            rows = chain_of(q.subject, self.model).rows
+            return term("stationary", *(self(e, bound) for e in (q.args[1], *chain(*rows))))
         if len(components(q.subject)) > 1:
             raise NoMethodError(f"{q.spellings[0]} of several variables has no numeric method")
         if isinstance(q, Quantile):
@@ -70,12 +122,11 @@ class Lowering(Translator):
         return super().other(q, bound)
 
     def parameters(self, bound: Bindings) -> Bindings:
-        return {name: t for name, t in bound.items() if name not in self.model.law_of}
+        return {s: t for s, t in bound.items() if s.is_Symbol and s not in self.model.law_of}
 
     def cases(self, q: Quantity, bound: Bindings) -> list[Case]:
         """The joint law of all that the quantity mentions, weighed by its condition."""
-        laws = self.model.ancestry([*q.operands[: q.subjects], *q.given])
-        found = self.measure.cases(laws, self.parameters(bound))
+        found = self.processes.cases([*q.operands[: q.subjects], *q.given], self.parameters(bound))
         for item in (part for each in q.given if not is_event(each) for part in components(each)):
             found = self._pinned(found, item, self(item, bound))
         for event in conjuncts(q.events):
@@ -91,7 +142,7 @@ class Lowering(Translator):
 
     def _pinned(self, cases: list[Case], subject: Expr, at: Term) -> list[Case]:
         jumps = not subject.is_Symbol and self.model.kind(subject) is Kind.DISCRETE
-        return [self.measure.pinned(case, subject, at, jumps) for case in cases]
+        return [part for case in cases for part in self.measure.pinned(case, subject, at, jumps)]
 
     def expectation(self, q: Quantity, bound: Bindings, body: Callable[[Case], Term]) -> Term:
         cases = self.cases(q, bound)
@@ -208,7 +259,8 @@ def _mean(case: Case, body: Term) -> Term:
     if len(case.variables) < 2 or all(f.op in terms.CONDITIONS for f in terms.factors(body)):
         return total
     parts = (case.total(terms.largest([side, ZERO])) for side in (body, neg(body)))
-    return term("absolutely", total, *parts)
+    whole, quick = term("absolutely", total, *parts), separated(case, body, total)
+    return term("either", quick, whole) if quick else whole
 
 
 def _by_thinness(totals: Iterable[tuple[Case, Term]]) -> dict[int, Term]:

@@ -9,8 +9,8 @@ from sympy import Expr
 
 from symprob.algebra.functions import derivative
 from symprob.model.laws import Law, Piece
-from symprob.model.quantities import Quantity
 from symprob.numeric import terms
+from symprob.numeric.inversion import jacobian, roots, slope_of
 from symprob.numeric.terms import (
     COMPARISONS,
     CONDITIONS,
@@ -25,7 +25,6 @@ from symprob.numeric.terms import (
     is_variable,
     mul,
     polynomial,
-    power,
     root_of_line,
     sub,
     substitute,
@@ -35,6 +34,9 @@ from symprob.numeric.translation import Bindings, Translator
 from symprob.results.errors import NoMethodError
 
 MOST_CASES = 4096
+MOST_VARIABLES = 16
+_MOST_PARTS = 64
+_CORNERS = COMPARISONS | {"max", "abs", "floor", "mod"}
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,14 @@ class Case:
     def times(self, *weights: Term) -> Case:
         guarded = (_as_weight(part) for weight in weights for part in factors(weight))
         return replace(self, weights=(*self.weights, *guarded))
+
+    def over(self, *variables: Term) -> Case:
+        if len(self.variables) + len(variables) > MOST_VARIABLES:
+            raise NoMethodError("there are too many variables")
+        return replace(self, variables=(*self.variables, *variables))
+
+    def binding(self, values: Bindings) -> Case:
+        return replace(self, bound={**self.bound, **values})
 
     def without(self, x: Term, value: Term) -> Case:
         """The case with a variable replaced by its value."""
@@ -115,17 +125,20 @@ class Measure:
     def cases(self, laws: Iterable[Law], bound: Bindings) -> list[Case]:
         found = [Case(bound)]
         for law in laws:
-            if len(found) * len(law.pieces) > MOST_CASES:
-                raise NoMethodError("the laws have too many combinations of pieces")
-            found = [self._with_piece(case, piece) for case in found for piece in law.pieces]
+            found = self.extended(found, law)
         return found
+
+    def extended(self, found: list[Case], law: Law) -> list[Case]:
+        if len(found) * len(law.pieces) > MOST_CASES:
+            raise NoMethodError("the laws have too many combinations of pieces")
+        return [self._with_piece(case, piece) for case in found for piece in law.pieces]
 
     def _with_piece(self, case: Case, piece: Piece) -> Case:
         own = self.of_piece(piece, case.bound)
         extra = [self.translate(piece.weight, own.bound)]
         if not piece.normalised:
             extra.append(self.constant(piece, case.bound))
-        both = Case(own.bound, case.variables + own.variables, case.weights + own.weights)
+        both = Case(own.bound, case.variables, case.weights + own.weights).over(*own.variables)
         return both.times(*extra)
 
     def of_piece(self, piece: Piece, bound: Bindings) -> Case:
@@ -144,38 +157,97 @@ class Measure:
     def constant(self, piece: Piece, bound: Bindings) -> Term:
         return term("normaliser", self.of_piece(piece, bound).total())
 
-    def pinned(self, case: Case, subject: Expr, value: Term, jumps: bool) -> Case:
+    def pinned(self, case: Case, subject: Expr, value: Term, jumps: bool) -> list[Case]:
         """Weigh a case by the density or mass of a subject at a value.
 
         With `jumps`, the subject is discrete even if it depends on continuous variables.
         """
-        margin = sub(self.translate(subject, case.bound), value)
-        involved = [x for x in reversed(case.variables) if x in margin.free]
-        continuous = [x for x in involved if not x.data.discrete]
-        if case.solved and involved:
+        function = self.translate(subject, case.bound)
+        if case.solved and not function.free.isdisjoint(case.variables):
             raise NoMethodError("two functions of the same variables cannot both be fixed")
-        slopes = {
-            x: line[1] for x in continuous or involved if len(line := polynomial(margin, x)) == 2
-        }
-        if jumps or not continuous:
-            x = next((x for x, slope in slopes.items() if slope in (ONE, MINUS_ONE)), None)
-            if x is None or continuous:
-                return case.times(compare("zero", margin))
-            root = root_of_line(margin, x)
-            return case.without(x, root).times(terms.is_whole(root))
+        if jumps:
+            return [_at_a_mass(case, sub(function, value))]
+        found = []
+        for part, smooth in _smooth_parts(case, function):
+            found += self._at_a_density(part, smooth, value, subject)
+        return found
+
+    def _at_a_density(self, case: Case, function: Term, value: Term, subject: Expr) -> list[Case]:
+        margin = sub(function, value)
+        continuous = _continuous_in(margin, case)
+        if not continuous:
+            return [_at_a_mass(case, margin)]
         case = replace(case, thinness=case.thinness + 1)
+        slopes = {x: line[1] for x in continuous if len(line := polynomial(margin, x)) == 2}
         if slopes:
             x = min(slopes, key=lambda x: slopes[x].op != "number")
-            return case.without(x, root_of_line(margin, x)).times(_jacobian(slopes[x]))
-        x, names = continuous[0], [n for n, t in case.bound.items() if continuous[0] in t.free]
-        others = [v for v in case.variables if v is not x]
-        alone = all(v.data.discrete for v in others) and len(names) == 1
-        if not alone or subject.has(Quantity):
-            raise NoMethodError("this function of the variables has no numeric density yet")
-        slope = self.translate(derivative(subject, names[0]), case.bound)
-        return replace(case, variables=(*others, x), solved=(x, margin)).times(_jacobian(slope))
+            return [case.without(x, root_of_line(margin, x)).times(jacobian(slopes[x]))]
+        # A search for roots is kept for the last variable, since nothing can be pinned after it.
+        if sum(not x.data.discrete for x in case.variables) > 1:
+            solutions = {x: found for x in continuous if (found := roots(function, value, x))}
+            if solutions:
+                x = min(solutions, key=lambda x: len(solutions[x]))
+                return [case.times(weight).without(x, at) for at, weight in solutions[x]]
+        if len(continuous) > 1 or not function.is_formula:
+            raise NoMethodError("this function of the variables has no numeric density")
+        x = continuous[0]
+        order = sorted(case.variables, key=lambda v: (not v.data.discrete, v is not x))
+        slope = self._slope(case, function, x, subject)
+        return [replace(case, variables=tuple(order), solved=(x, margin)).times(jacobian(slope))]
+
+    def _slope(self, case: Case, function: Term, x: Term, subject: Expr) -> Term:
+        try:
+            return slope_of(function, x)
+        except NoMethodError:  # SymPy knows the derivatives of more functions
+            names = [name for name, t in case.bound.items() if x in t.free]
+            if len(names) > 1 or not names[0].is_Symbol or case.bound[names[0]] is not x:
+                raise
+            return self.translate(derivative(subject, names[0]), case.bound)
 
 
-def _jacobian(slope: Term) -> Term:
-    size = terms.number(abs(slope.data)) if slope.op == "number" else term("abs", slope)
-    return power(size, MINUS_ONE)
+def _continuous_in(t: Term, case: Case) -> list[Term]:
+    return [x for x in reversed(case.variables) if x in t.free and not x.data.discrete]
+
+
+def _at_a_mass(case: Case, margin: Term) -> Case:
+    for x in () if _continuous_in(margin, case) else reversed(case.variables):
+        if polynomial(margin, x)[1:] in ((ONE,), (MINUS_ONE,)):
+            root = root_of_line(margin, x)
+            return case.without(x, root).times(terms.is_whole(root))
+    return case.times(compare("zero", margin))
+
+
+def _smooth_parts(case: Case, function: Term) -> list[tuple[Case, Term]]:
+    """Split a case until a function has no corner or jump in the continuous variables."""
+    waiting, found = [(case, function)], []
+    while waiting:
+        case, function = waiting.pop()
+        parts = (p for x in _continuous_in(function, case) for p in terms.subterms(function, x))
+        corners = [p for p in parts if p.op in _CORNERS] if function.is_formula else []
+        if not corners:
+            found.append((case, function))
+            continue
+        if len(found) + len(waiting) > _MOST_PARTS:
+            raise NoMethodError("the function has too many parts")
+        corner = min(corners, key=lambda part: len(terms.parts_of(part)))
+        for part, form in _forms(case, corner):
+            waiting.append((part, substitute(function, {corner: form})))
+    return found
+
+
+def _forms(case: Case, corner: Term) -> list[tuple[Case, Term]]:
+    """The smooth forms that a term takes, each with the case in which it does."""
+    a, b = corner.args[0], corner.args[-1]
+    if corner.op in ("floor", "mod"):
+        k = terms.variable(discrete=True)
+        excess = sub(a if corner.op == "floor" else terms.div(a, b), k)
+        case = replace(case, variables=(k, *case.variables))
+        case = case.times(compare("nonnegative", excess), compare("positive", sub(ONE, excess)))
+        return [(case, k if corner.op == "floor" else sub(a, mul(b, k)))]
+    if corner.op in ("max", "abs"):
+        b = b if corner.op == "max" else terms.neg(a)
+        return [
+            (case.times(compare("positive", sub(a, b))), a),
+            (case.times(compare("nonnegative", sub(b, a))), b),
+        ]
+    return [(case.times(corner), ONE), (case.times(terms.negation(corner)), terms.ZERO)]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from symprob.numeric import balls, calculus, quadrature, search, summation
+from symprob.numeric import balls, calculus, chains, lattices, quadrature, search, summation
 from symprob.numeric.balls import UNDEFINED, UNKNOWN, Ball, patched
 from symprob.numeric.scopes import Method, Scope
 from symprob.numeric.terms import Term
-from symprob.results.errors import InputError
+from symprob.results.errors import InputError, NoMethodError
 
 _MASS_SLACK = 1e-9
 
@@ -42,6 +42,20 @@ def _absolutely(scope: Scope, t: Term) -> Ball:
     return balls.select(unsettled, balls.sub(*map(scope.value, t.args[1:])), total)
 
 
+def _either(scope: Scope, t: Term) -> Ball:
+    """A quick form, unless its parts are infinite or have cancelled; then the plain one."""
+    quick = scope.value(t.args[0])
+    value, error = quick.floats()
+    usable = np.isfinite(value + error)
+    if (usable & (error <= 1e-6 * np.maximum(abs(value), 1e-2))).all():
+        return quick
+    try:
+        plain = scope.value(t.args[1])
+    except NoMethodError:
+        plain = UNKNOWN
+    return balls.select(usable & ~(plain.floats()[1] < error), quick, plain)
+
+
 METHODS: dict[str, Method] = {
     "integral": quadrature.integrate,
     "sum": summation.summate,
@@ -51,6 +65,11 @@ METHODS: dict[str, Method] = {
     "mode": search.one_by_one(search.mode),
     "limit": search.one_by_one(calculus.limit),
     "derivative": calculus.derivative,
+    "convolution": lattices.convolution,
+    "all different": lattices.all_different,
+    "passage": chains.passage,
+    "stationary": chains.stationary,
+    "either": _either,
     "given": _given,
     "checked": _checked,
     "normaliser": _normaliser,

@@ -22,7 +22,8 @@ from symprob.numeric.formulas import as_values, precise_value
 from symprob.numeric.lowering import Lowering
 from symprob.numeric.measure import Case
 from symprob.numeric.methods import METHODS
-from symprob.numeric.scopes import Scope
+from symprob.numeric.processes import shaping_symbols
+from symprob.numeric.scopes import Budget, Scope
 from symprob.numeric.search import scan_grid
 from symprob.numeric.terms import Term
 from symprob.results.derivation import Estimate, Point
@@ -34,9 +35,13 @@ _METHOD_NAMES = (
     "differentiation",
     "maximisation",
     "root finding",
+    "convolution",
+    "matrix powers",
+    "linear algebra",
     "summation",
     "quadrature",
 )
+_BUDGET = 20e6  # for one estimate: about half a second
 _TINIEST = 5e-324
 
 
@@ -55,15 +60,16 @@ def estimator(expr: Expr, model: Model) -> Callable[[Point], Estimate | None]:
     [nan, inf]
     """
     lowered: dict[tuple[Basic, ...], Term | None] = {}
-    orders = orders_in(expr)
+    orders, sizes = orders_in(expr), shaping_symbols(expr, model)
 
     def estimate(point: Point) -> Estimate | None:
         values = {name: sympy.Rational(point[name]) for name in orders if name in point}
-        key = tuple(values.values())
+        bound = {name: terms.number(point[name]) for name in sizes if name in point}
+        key = (*values.values(), *bound.values())
         if key not in lowered:
             lowered[key] = None
             try:
-                lowered[key] = Lowering(model)(expr.xreplace(values), {})
+                lowered[key] = Lowering(model)(expr.xreplace(values), bound)
             except NoMethodError:
                 return None
         t = lowered[key]
@@ -95,7 +101,7 @@ def _estimate(t: Term, point: Point) -> Estimate | None:
             return None
     try:
         with np.errstate(all="ignore"):
-            scope = Scope.at(values, METHODS)
+            scope = Scope.at(values, METHODS, Budget(_BUDGET))
             ball = scope.value(t)
             method = next((name for name in _METHOD_NAMES if name in scope.used), "evaluation")
             return _of_ball(ball, method)
@@ -148,7 +154,8 @@ def law_defect(law: Law, model: Model, point: Point) -> Defect | None:
         try:
             with np.errstate(all="ignore"):
                 case = lowering.measure.of_piece(piece, {})
-                defect = _piece_defect(piece, case, lowering, Scope.at(as_values(point), METHODS))
+                scope = Scope.at(as_values(point), METHODS, Budget(_BUDGET))
+                defect = _piece_defect(piece, case, lowering, scope)
         except NoMethodError:
             continue
         if defect:

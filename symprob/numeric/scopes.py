@@ -20,8 +20,17 @@ from symprob.results.errors import NoMethodError
 Method = Callable[["Scope", Term], Ball]
 
 MOST_NODES = 4_000_000
+_OVERHEAD = 400  # of an operation, in elements
+_PER_NODE = 5  # operations to place a node, and to weigh its value
 _TIE = 1e-12  # two sides that agree within their errors, and to this, are equal
 _EITHER = Ball(np.float64(0.5), np.float64(0.5))
+
+
+class Budget:
+    """The work that is left, in operations on one element."""
+
+    def __init__(self, left: float = math.inf) -> None:
+        self.left = left
 
 
 class Scope:
@@ -42,6 +51,7 @@ class Scope:
         self.rows = np.zeros(1, int)
         self.exact: Mapping[Term, Fraction] | None = None  # the values, for a single point
         self.used: set[str] = set()  # the methods that have run
+        self.budget = Budget()
         self.depth = 0  # how many integrals enclose this scope
         # The logarithm of each element's weight in the result; None if each stands alone.
         self.importance: Array | None = None
@@ -49,9 +59,14 @@ class Scope:
         self.anchored: tuple[Term, Array, Ball] | None = None
 
     @classmethod
-    def at(cls, point: Mapping[Term, Fraction], methods: Mapping[str, Method]) -> Scope:
+    def at(
+        cls,
+        point: Mapping[Term, Fraction],
+        methods: Mapping[str, Method],
+        budget: Budget | None = None,
+    ) -> Scope:
         scope = cls({name: balls.of_fraction(value) for name, value in point.items()}, methods)
-        scope.exact = point
+        scope.exact, scope.budget = point, budget or scope.budget
         return scope
 
     @property
@@ -61,9 +76,16 @@ class Scope:
     def within(self, values: Mapping[Term, Ball], rows: Array, columns: int) -> Scope:
         if len(rows) * columns > MOST_NODES:
             raise NoMethodError("too many nodes are needed")
+        self.spend(len(rows) * columns * _PER_NODE)
         inner = Scope(values, self.methods, (len(rows), columns))
         inner.outer, inner.rows, inner.used, inner.depth = self, rows, self.used, self.depth
+        inner.budget = self.budget
         return inner
+
+    def spend(self, work: float) -> None:
+        self.budget.left -= work
+        if self.budget.left < 0:
+            raise NoMethodError("this takes too much work")
 
     def flat(self, array: Any) -> Array:
         """One entry for each element of the scope."""
@@ -86,6 +108,7 @@ class Scope:
                 if outer.shape:
                     ball = ball.rearranged(lambda part: outer.flat(part)[self.rows, None])
             else:
+                self.spend((self.size + _OVERHEAD) * max(1, len(t.args) - 1))
                 ball = (_RULES.get(t.op) or self.methods.get(t.op, _function))(self, t)
             self.known[t] = ball
         return ball

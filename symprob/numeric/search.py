@@ -37,7 +37,7 @@ def one_by_one(method: Method) -> Callable[[Scope, Term], Ball]:
             ball = UNKNOWN
             if all(abs(value) < 1e200 for value in values.values()):
                 point = {x: Fraction(float(value)) for x, value in values.items()}
-                ball = method(Scope.at(point, scope.methods), t)
+                ball = method(Scope.at(point, scope.methods, scope.budget), t)
             tally.add_ball(np.array([row]), ball)
         return tally.total()
 

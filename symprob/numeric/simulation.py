@@ -120,7 +120,7 @@ class _Plan(Lowering):
     def _likelihood(self, name: Symbol) -> Term:
         cases = self.exact.measure.cases([self.model.law_of[name]], {})
         pinned = [
-            self.exact.measure.pinned(case, name, terms.symbol(name), False) for case in cases
+            self.exact.measure.pinned(case, name, terms.symbol(name), False)[0] for case in cases
         ]
         if not all(case.thinness for case in pinned):
             raise NoMethodError("a law with atoms cannot be clamped")

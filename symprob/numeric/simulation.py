@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,14 @@ import sympy
 from sympy import Eq, Expr, Symbol
 
 from symprob.algebra.relations import conjuncts, eq
+from symprob.model.laws import Law
 from symprob.model.model import Kind, Model
 from symprob.model.quantities import (
     Density,
     Expectation,
-    Mode,
-    Normalizer,
     Quantile,
     Quantity,
+    Stationary,
     components,
 )
 from symprob.numeric import balls, terms
@@ -26,15 +27,21 @@ from symprob.numeric.functions import Array
 from symprob.numeric.lowering import Lowering
 from symprob.numeric.methods import METHODS
 from symprob.numeric.route import estimator, orders_in
-from symprob.numeric.sampling import Sample
-from symprob.numeric.scopes import Scope
+from symprob.numeric.sampling import Draws, OnDraws
+from symprob.numeric.scopes import Budget, Scope
 from symprob.numeric.terms import Term, mul
 from symprob.numeric.translation import Bindings
+from symprob.numeric.windows import WIDTHS, Window
 from symprob.results.derivation import Estimate, Point
 from symprob.results.errors import NoMethodError
 
 _BATCHES = 100
 _FEWEST_HITS = 10
+_PILOT = 200  # draws that show what one costs
+_FEWEST_DRAWS = 1000
+_FEW_LAWS = 8
+_WORK = 60  # operations for each draw that was asked for; costlier draws are fewer
+_MOST_WORK = 8e7
 _HEAVY = (
     "the draws look to have infinite variance (tail index {:.2g}), so there is no standard error"
 )
@@ -43,13 +50,19 @@ Clamps = tuple[tuple[Symbol, Expr], ...]
 
 
 class _Statistic(NamedTuple):
-    """A weighted mean of `body` over the draws, or its quantile at `level`."""
+    """A weighted mean of `body` over the draws, or its quantile at `level`.
+
+    The weight is confined to where the margins in `given` vanish. With margins in `at`, it is
+    their density at 0 that is wanted.
+    """
 
     slot: Term
     quantity: Quantity
     body: Term
     weight: Term
     clamps: Clamps
+    given: tuple[Term, ...]
+    at: tuple[Term, ...]
     level: Term | None
 
 
@@ -65,13 +78,35 @@ def simulate(expr: Expr, model: Model, point: Point, draws: int, seed: int) -> E
     try:
         formula = plan(expr.xreplace(orders), {})
         with np.errstate(all="ignore"):
-            run = _Run(plan, point, draws - draws % _BATCHES, seed)
-            return run.estimate(formula) if plan.statistics else None
+            if not plan.statistics:
+                return None
+            count, budget = _affordable(plan, point, draws), Budget(_MOST_WORK + 4 * _WORK * draws)
+            return _Run(plan, point, count - count % _BATCHES, seed, budget).estimate(formula)
     except NoMethodError:
         return None
 
 
-class _Plan(Lowering):
+def _affordable(plan: _Plan, point: Point, draws: int) -> int:
+    """Fewer draws are made where each needs a large sample, or an integral."""
+    laws = plan.model.ancestry(statistic.quantity for statistic in plan.statistics)
+    plain = all(s.body.is_formula and s.weight.is_formula for s in plan.statistics)
+    if (
+        plain
+        and len(laws) <= _FEW_LAWS
+        and not any(law.process or _is_conditional_kernel(law, plan.model) for law in laws)
+    ):
+        return draws
+    budget = Budget(_MOST_WORK)
+    _Run(plan, point, _PILOT, 0, budget)
+    each = (_MOST_WORK - budget.left) / _PILOT
+    return min(draws, max(_FEWEST_DRAWS, int(_WORK * draws / each)))
+
+
+def _is_conditional_kernel(law: Law, model: Model) -> bool:
+    return not (all(p.normalised for p in law.pieces) or law.symbols.isdisjoint(model.law_of))
+
+
+class _Plan(OnDraws):
     """Lowers an expression to a formula in statistics of the draws.
 
     A quantity that varies from draw to draw, as in E[log pdf(X, X)], is computed, not simulated.
@@ -83,95 +118,158 @@ class _Plan(Lowering):
         self.exact = Lowering(model)
 
     def primitive(self, q: Quantity, bound: Bindings) -> Term:
-        if self.model.is_random(q):
+        if self.model.is_random(q) or isinstance(q, Stationary):
             return self.exact(q, {name: terms.symbol(name) for name in self.model.random_in(q)})
-        if bound or isinstance(q, Mode | Normalizer):
+        if bound or not isinstance(q, Density | Expectation | Quantile):
             raise NoMethodError("this quantity cannot be simulated")
-        subject, level = components(q.subject), None
+        at: tuple[Term, ...] = ()
         if isinstance(q, Density):
-            if any(self.model.kind(part) is not Kind.DISCRETE for part in subject):
-                raise NoMethodError("a density cannot be simulated")
-            pairs = zip(subject, components(q.args[1]), strict=True)
-            body = mul(*(self(eq(*pair), {}) for pair in pairs))
-        elif isinstance(q, Expectation | Quantile):
-            body = self(q.subject, {})
-            level = self(q.args[1], {}) if isinstance(q, Quantile) else None
+            body, at = self._equations(zip(*map(components, q.operands), strict=True))
         else:
-            raise NoMethodError("this quantity cannot be simulated")
-        self.statistics.append(_Statistic(terms.variable(), q, body, *self._condition(q), level))
-        return self.statistics[-1].slot
+            body = self(q.subject, {})
+        level = self(q.args[1], {}) if isinstance(q, Quantile) else None
+        slot, condition = terms.variable(), self._condition(q)
+        self.statistics.append(_Statistic(slot, q, body, *condition, at, level))
+        return slot
 
-    def _condition(self, q: Quantity) -> tuple[Term, Clamps]:
+    def _equations(self, pairs: Iterable[tuple[Expr, Expr]]) -> tuple[Term, tuple[Term, ...]]:
+        """The condition that the discrete ones make, and the margins of the others."""
+        conditions, margins = [], []
+        for pair in pairs:
+            if all(self.model.kind(side) is Kind.DISCRETE for side in pair):
+                conditions.append(self(eq(*pair), {}))
+            else:
+                margins.append(terms.sub(*(self(side, {}) for side in pair)))
+        return mul(*conditions), tuple(margins)
+
+    def _condition(self, q: Quantity) -> tuple[Term, Clamps, tuple[Term, ...]]:
         """Events reject draws. A continuous variable is clamped, and weighs them by its density."""
-        weights, clamps = [], []
+        weights, clamps, pairs = [], dict[Symbol, Expr](), []
         for event in conjuncts(q.events):
-            sides = components(event.lhs) + components(event.rhs) if isinstance(event, Eq) else ()
-            if all(self.model.kind(side) is Kind.DISCRETE for side in sides):
+            if not isinstance(event, Eq):
                 weights.append(self(event, {}))
                 continue
-            name, value = event.args
-            law = self.model.law_of.get(name)
-            if not law or len(law.variables) > 1 or self.model.is_random(value):
-                raise NoMethodError("this condition cannot be simulated")
-            weights.append(self._likelihood(name))
-            clamps.append((name, value))
-        return mul(*weights), tuple(clamps)
+            for name, value in zip(*map(components, event.args), strict=True):
+                law = self.model.law_of.get(name)
+                alone = law and len(law.variables) == 1 and all(p.continuous for p in law.pieces)
+                if alone and name not in clamps and not self.model.is_random(value):
+                    weights.append(self._likelihood(name))
+                    clamps[name] = value
+                else:
+                    pairs.append((name, value))
+        condition, margins = self._equations(pairs)
+        return mul(*weights, condition), tuple(clamps.items()), margins
 
     def _likelihood(self, name: Symbol) -> Term:
-        cases = self.exact.measure.cases([self.model.law_of[name]], {})
-        pinned = [
-            self.exact.measure.pinned(case, name, terms.symbol(name), False)[0] for case in cases
-        ]
-        if not all(case.thinness for case in pinned):
-            raise NoMethodError("a law with atoms cannot be clamped")
+        cases = self.measure.cases([self.model.law_of[name]], {})
+        pinned = (self.measure.pinned(case, name, terms.symbol(name), False)[0] for case in cases)
         return terms.add(*(case.total() for case in pinned))
 
 
 class _Run:
-    def __init__(self, plan: _Plan, point: Point, draws: int, seed: int) -> None:
-        self.plan, self.given, self.point = plan, point, as_values(point)
+    """The draws for a plan. The parts of its terms that need no statistic are evaluated once."""
+
+    def __init__(self, plan: _Plan, point: Point, draws: int, seed: int, budget: Budget) -> None:
+        self.plan, self.given, self.size = plan, point, draws
+        self.root = Scope.at(as_values(point), METHODS, budget)
         self.tail_index = math.inf
+        self.windows: dict[Term, Window] = {}
+        self.slots = frozenset(statistic.slot for statistic in plan.statistics)
+        self.parts: dict[Clamps, dict[Term, Array]] = {}
+        self.draws: dict[Clamps, Draws] = {}
         rng = np.random.default_rng(seed)
-        self.samples: dict[Clamps, Sample] = {}
-        for statistic in plan.statistics:
-            if statistic.clamps not in self.samples:
-                self.samples[statistic.clamps] = Sample(plan.exact, self.point, rng, draws)
-                for clamp in statistic.clamps:
-                    self.samples[statistic.clamps].clamp(*clamp)
-            for law in plan.model.ancestry([statistic.quantity]):
-                self.samples[statistic.clamps].draw(law)
+        for s in plan.statistics:
+            if s.clamps not in self.draws:
+                self.parts[s.clamps] = {}
+                self.draws[s.clamps] = Draws(
+                    OnDraws(plan.model), as_values(point), rng, draws, budget
+                )
+                for clamp in s.clamps:
+                    self.draws[s.clamps].clamp(*clamp)
+            for law in plan.model.ancestry([s.quantity]):
+                self.draws[s.clamps].draw(law)
+            for t in (s.body, s.weight, *s.given, *s.at):
+                self._evaluate_parts(t, s.clamps)
+
+    def _evaluate_parts(self, t: Term, clamps: Clamps) -> None:
+        draws, parts = self.draws[clamps], self.parts[clamps]
+        if t in parts or t.free.isdisjoint(draws.values):
+            return
+        if t.free.isdisjoint(self.slots):
+            parts[t] = draws.of(t)
+        for arg in () if t in parts else t.args:
+            self._evaluate_parts(arg, clamps)
 
     def estimate(self, formula: Term) -> Estimate | None:
-        value = self._values(formula, 1)[0].item()
-        if not np.isfinite(value):
+        for weight in (draws.weight for draws in self.draws.values() if draws.weight is not None):
+            error = weight.std() / math.sqrt(self.size)
+            if not (abs(weight.mean() - 1) <= 5 * error + 1e-9 and error < 0.05):
+                raise NoMethodError("the draws do not show a mass of 1")
+        value, bias = self._values(formula, 1, inspect=True)[0].item(), 0.0
+        if self.windows:
+            # Richardson: the bias of a window grows as the square of its width.
+            narrow, wide = (self._values(formula, 1, width)[0].item() for width in WIDTHS[::2])
+            doubt = sum(window.doubt for window in self.windows.values())
+            bias = max(abs(value - wide), abs(value - narrow)) / 3 + doubt * abs(value)
+            value += (value - wide) / 3
+        if not np.isfinite(value + bias):
             return None
         if self.tail_index < 2:
             return Estimate(value, math.inf, "simulation", True, _HEAVY.format(self.tail_index))
         for batches in (_BATCHES, _BATCHES // 5):  # a rare condition needs larger batches
-            error = float(np.std(self._values(formula, batches), ddof=1)) / math.sqrt(batches)
+            values = self._values(formula, batches)
+            if self.windows:
+                values = values + (values - self._values(formula, batches, WIDTHS[-1])) / 3
+            error = math.hypot(float(np.std(values, ddof=1)) / math.sqrt(batches), bias)
             if math.isfinite(error):
                 return Estimate(value, error + 1e-13 * abs(value), "simulation", simulated=True)
         return None
 
-    def _values(self, formula: Term, batches: int) -> Array:
+    def _on_batches(self, t: Term, clamps: Clamps, found: dict[Term, Array], batches: int) -> Array:
+        """A row for each batch, with the statistics found so far at their values for that batch."""
+        parts, shape = self.parts[clamps], (batches, self.size // batches)
+        if t in parts:
+            return parts[t].reshape(shape)
+        own = {part: parts[part].reshape(shape) for part in terms.parts_of(t) if part in parts}
+        own |= {slot: found[slot][:, None] for slot in t.free & self.slots}
+        if not own:
+            return np.broadcast_to(self.root.floats(t), shape)
+        values = {part: balls.of_floats(value) for part, value in own.items()}
+        scope = self.root.within(values, np.zeros(batches, int), shape[1])
+        scope.own = frozenset(x for x in t.free if x not in self.root.own)
+        return scope.floats(t).reshape(shape)
+
+    def _values(
+        self, formula: Term, batches: int, width: float = 1.0, inspect: bool = False
+    ) -> Array:
         """The formula's value on each batch."""
         found: dict[Term, Array] = {}
-        for statistic in self.plan.statistics:
-            sample = self.samples[statistic.clamps]
-            scope = sample.scope(batches, found)
+        for s in self.plan.statistics:
             weight, body = (
-                scope.floats(t).reshape(scope.shape) for t in (statistic.weight, statistic.body)
+                self._on_batches(t, s.clamps, found, batches) for t in (s.weight, s.body)
             )
+            if (importance := self.draws[s.clamps].weight) is not None:
+                importance = importance.reshape(weight.shape)
+                weight = np.where(importance == 0, 0.0, weight * importance)
+            if s.given or s.at:
+                if inspect:
+                    margins = [
+                        self._on_batches(t, s.clamps, found, 1)[0] for t in (*s.given, *s.at)
+                    ]
+                    self.windows[s.slot] = Window(margins, (weight * body if s.at else weight)[0])
+                kernel, cut = self.windows[s.slot].kernel, len(s.given)
+                weight = weight * kernel(width, slice(cut)).reshape(weight.shape)
+                body = body * kernel(width, slice(cut, None)).reshape(weight.shape)
             body = np.where(weight == 0, 0.0, body)
-            if batches == 1:
-                self._inspect(statistic, body[0], weight[0])
-            if statistic.level:
-                level = scope.floats(statistic.level).reshape(scope.shape)[:, :1]
-                found[statistic.slot] = _quantiles(body, weight, level)
+            if inspect:
+                self._inspect(s, body[0], weight[0])
+            if s.level:
+                level = self._on_batches(s.level, s.clamps, found, batches)[:, :1]
+                found[s.slot] = _quantiles(body, weight, level)
             else:
-                found[statistic.slot] = (body * weight).sum(axis=1) / weight.sum(axis=1)
+                found[s.slot] = (body * weight).sum(axis=1) / weight.sum(axis=1)
         own = {slot: balls.of_floats(value[:, None]) for slot, value in found.items()}
-        return Scope.at(self.point, METHODS).within(own, np.zeros(batches, int), 1).floats(formula)
+        return self.root.within(own, np.zeros(batches, int), 1).floats(formula)
 
     def _inspect(self, statistic: _Statistic, body: Array, weight: Array) -> None:
         """Refuse what rests on a handful of draws, and note the heaviest tail."""
@@ -181,14 +279,19 @@ class _Run:
             return
         counted = weight > 0
         spread = abs(body[counted] - np.median(body[counted].real)) * weight[counted]
-        if np.count_nonzero(spread) < _FEWEST_HITS and statistic.body.op != "number":
+        if np.count_nonzero(spread) < _FEWEST_HITS and (
+            statistic.at or statistic.body.op != "number"
+        ):
             raise NoMethodError("too few draws differ from the rest")
         index = _tail_index(spread[spread > 0])
-        if index < 2 and not self._has_its_variance(statistic.quantity, body, weight):
+        if index < 2 and not self._has_its_variance(statistic, body, weight):
             self.tail_index = min(self.tail_index, index)
 
-    def _has_its_variance(self, q: Quantity, body: Array, weight: Array) -> bool:
+    def _has_its_variance(self, statistic: _Statistic, body: Array, weight: Array) -> bool:
         """A high power of a light tail looks heavy. Then the draws show the true mean square."""
+        q = statistic.quantity
+        if isinstance(q, Density) or self.draws[statistic.clamps].weight is not None:
+            return False
         square = Expectation(sympy.Abs(q.subject, evaluate=False) ** 2, given=q.given)
         exact = estimator(square, self.plan.model)(self.given)
         seen = (abs(body) ** 2 * weight).sum() / weight.sum()
@@ -209,6 +312,6 @@ def _tail_index(sizes: Array) -> float:
     if count < _FEWEST_HITS:
         return math.inf
     top = np.partition(sizes, -count - 1)[-count - 1 :]
-    if len(np.unique(top)) < count / 20 + 2:  # a few large values, as of a bounded table
+    if len(np.unique(top)) < 4:  # a few large values, as of a bounded table
         return math.inf
     return float(1 / np.log(top[1:] / top[0]).mean())

@@ -78,7 +78,7 @@ def test_infinite_variance_is_noticed(given, ask):
     [
         ("X ~ Normal(0, 1)", "P(X > 6)"),
         ("X ~ Normal(0, 1)", "E[X | X > 6]"),
-        ("X ~ Normal(0, 1)", "pdf(X, 0)"),
+        ("X ~ Exponential(1)", "pdf(X, 0)"),
         ("X ~ density(x, 0 < x < 1)", "E[X]"),
     ],
 )

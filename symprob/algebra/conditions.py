@@ -13,6 +13,7 @@ from symprob.algebra import relations
 from symprob.algebra.charts import sign_chart
 from symprob.algebra.domain import Domain
 from symprob.algebra.polynomials import coefficients
+from symprob.algebra.ranges import whole_bound
 from symprob.algebra.rational import factorise
 from symprob.algebra.signs import ZERO
 from symprob.algebra.switches import SWITCHES, extreme
@@ -63,13 +64,10 @@ def _solved_for(x: Symbol, g: Expr, condition: Rel, domain: Domain) -> list[Bool
     if line and len(line) == 2 and (line[1].is_Number or len(g.free_symbols) > 1):
         root, side = -line[0] / line[1], Work(domain).sign(line[1])
         root = simplified(root, domain)
-        if (
-            side
-            and relations.is_strict(condition)
-            and x in domain.integers
-            and domain.is_integer(root)
-        ):
-            return [(relations.ge if side > 0 else relations.le)(x, root + side)]
+        rounds = x in domain.integers and (root.is_Rational or domain.is_integer(root))
+        if side and rounds and not isinstance(condition, Eq | Ne):
+            bound = whole_bound(root, relations.is_strict(condition), side, Work(domain))
+            return [(relations.ge if side > 0 else relations.le)(x, bound)]
         return [_relation(condition, side)(x, root)] if side else None
     if isinstance(condition, Eq | Ne):
         return None

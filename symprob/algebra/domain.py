@@ -257,6 +257,12 @@ class Domain:
                 if facts:
                     self._signs = {e: s for e, s in self._signs.items() if s in DEFINITE}
                     self._atom_rows.clear()
+            # What is never negative, and is not 0, is positive.
+            for e in [margin(c) for c in self.constraints if isinstance(c, Ne)]:
+                row = as_row(e, strict=True)
+                for side in (row, row.reversed(strict=True)):
+                    if infeasible([*self._rows, self._tightened(side.reversed(strict=True))]):
+                        self._rows.append(self._tightened(side))
         return self._rows
 
     def _sign_without_rewriting(self, e: Expr) -> int:

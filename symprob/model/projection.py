@@ -11,7 +11,8 @@ from symprob.algebra.domain import Domain
 from symprob.algebra.rational import expand, factorise
 from symprob.results.errors import NoMethodError
 
-MOST_INEQUALITIES = 2_000
+MOST_GIVEN = 300  # enough for the cells of 8 events
+MOST_DERIVED = 2_000
 _CANDIDATES = 16  # the unknowns among which the cheapest to eliminate is sought
 
 
@@ -61,6 +62,8 @@ def project(
 
     A row with a slope of unknown sign is left out, or if `exact` raises NoMethodError.
     """
+    if len(rows) > MOST_GIVEN:
+        raise NoMethodError(f"more than {MOST_GIVEN} inequalities tie these probabilities together")
     rows = [row._replace(sources=1 << at) for at, row in enumerate(rows)]
     rows, waiting = _in_slacks(rows, unknowns)
     while waiting := [u for u in waiting if any(u in row.slopes for row in rows)]:
@@ -74,7 +77,7 @@ def project(
             if all(row.sources & ~sources for row in rows):
                 row = _added(low, -low.slopes[u] / high.slopes[u], high)
                 rows.append(row._replace(strict=low.strict or high.strict, sources=sources))
-            if len(rows) > MOST_INEQUALITIES:
+            if len(rows) > MOST_DERIVED:
                 raise NoMethodError("there are too many inequalities between these probabilities")
     return rows
 

@@ -47,21 +47,41 @@ def assemble(
     conditions = region_of(branches, dropped, domain, preferred)
     if len(branches) == 1:
         return Formula(branches[0].value, conditions, branches[0].steps)
-    known, cases, steps = domain.given(*conditions), [], []
-    # Single points come first, so that the last case, "otherwise", is a general one.
-    for branch in sorted(branches, key=lambda b: not any(isinstance(c, Eq) for c in b.constraints)):
-        # The edges between cases of continuous data were left out, and belong to either side.
-        own = [_closed(c) if c.has(*data) else c for c in branch.constraints if not known.holds(c)]
-        condition = And(*own, evaluate=False) if len(own) > 1 else own[0] if own else S.true
-        cases.append((branch.value, condition))
-        steps += [Step(IN_THE_CASE, condition), *branch.steps]
-        known = known.given(negate(own[0])) if len(own) == 1 else known
-    if len({value for value, _ in cases}) == 1:
-        return Formula(cases[0][0], conditions, tuple(steps))
+    steps = [
+        step for b in branches for step in (Step(IN_THE_CASE, _all_of(b.constraints)), *b.steps)
+    ]
+    values = [_most_general(branch, branches) for branch in branches]
+    points = [any(isinstance(c, Eq) for c in branch.constraints) for branch in branches]
+    # The commonest formula goes last, as "otherwise"; it is a single point only if all are.
+    last = max(reversed(range(len(values))), key=lambda i: (values.count(values[i]), not points[i]))
+    known, cases = domain.given(*conditions), []
+    for branch, value in zip(branches, values, strict=True):
+        if value != values[last]:
+            # The edges between cases of continuous data were left out, and belong to either side.
+            own = [
+                _closed(c) if c.has(*data) else c for c in branch.constraints if not known.holds(c)
+            ]
+            cases.append((value, _all_of(own)))
+            known = known.given(negate(own[0])) if len(own) == 1 else known
+    cases.append((values[last], S.true))
+    if len(cases) == 1:
+        return Formula(values[last], conditions, tuple(steps))
     if len(cases) == 2 and (even := _by_absolute_value(cases, domain)) is not None:
         return Formula(even, conditions, tuple(steps))
-    cases[-1] = cases[-1][0], S.true
     return Formula(Piecewise(*cases, evaluate=False), conditions, tuple(steps))
+
+
+def _most_general(branch: Branch[Expr], branches: Sequence[Branch[Expr]]) -> Expr:
+    """A case that is a single point may take another's formula."""
+    if pinned_symbols(branch.domain):
+        for other in branches:
+            if not pinned_symbols(other.domain) and _serves(other.value, branch):
+                return other.value
+    return branch.value
+
+
+def _all_of(conditions: Sequence[Boolean]) -> Boolean:
+    return conditions[0] if len(conditions) == 1 else And(*conditions)
 
 
 def _closed(condition: Boolean) -> Boolean:

@@ -91,11 +91,12 @@ def name_of(
 
 
 def _is_bernoulli(support: Sequence[Boolean], x: Symbol, work: Work) -> bool:
+    if any(condition.free_symbols != {x} for condition in support):
+        return False
     parts = integer_partition(
         lambda w, *_: all(map(w.decide, support)), x, -S.Infinity, S.Infinity, work
     )
-    ends = [end for lo, hi, inside, _ in parts if inside for end in (lo, hi)]
-    return set(ends) == {0, 1}
+    return {end for lo, hi, inside, _ in parts if inside for end in (lo, hi)} == {0, 1}
 
 
 def _parts(f: Expr, support: Sequence[Boolean], x: Symbol, whole: bool, work: Work) -> list[Part]:

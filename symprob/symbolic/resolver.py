@@ -145,7 +145,7 @@ class Resolver:
         raise failure
 
     def _term_by_term(self, subject: Expr) -> Expr | None:
-        """The mean of a sum whose terms differ by more than their member: along a chain, or weighted."""
+        """The mean of a sum whose terms are not alike: along a chain, or weighted."""
         weight, total = subject.as_independent(*self.model.law_of, as_Add=False)
         if not isinstance(total, Sum) or self.model.is_random(Tuple(*total.limits)):
             return None

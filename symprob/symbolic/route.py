@@ -60,15 +60,15 @@ def setting_of(expressions: Sequence[Basic], model: Model, restriction: Domain) 
     roaming: list[Quantity] = []
     whole: dict[Symbol, bool] = {}  # whether all that a symbol is a value of is whole
     continuous: dict[Symbol, bool] = {}
-    for quantity in (
-        n for e in expressions for n in sympy.preorder_traversal(e) if isinstance(n, Quantity)
-    ):
+    nodes = (node for e in expressions for node in sympy.preorder_traversal(e))
+    for quantity in (node for node in nodes if isinstance(node, Quantity)):
         for need in quantity.requirements():
             if need.free_symbols <= free:
                 if domain.holds(need) is False:
                     raise InputError(f"{quantity} needs {need}")
                 domain = domain.given(need)
         pairs = [e.args for e in conjuncts(quantity.events) if isinstance(e, Eq)]
+        of_laws -= {value for _, value in pairs}  # what is observed must be possible
         if place := point_of(quantity, model):
             pairs += zip(*map(components, place), strict=False)
             if place[1].free_symbols & free - restriction.symbols:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sympy import Basic, Dummy, Expr, Mul, Symbol, Tuple
+from sympy import Basic, Dummy, Expr, Integral, Mul, S, Sum, Symbol, Tuple
 
 from symprob.algebra.functions import Indicator
+from symprob.algebra.regions import indicator
 from symprob.algebra.relations import eq
-from symprob.algebra.work import Work
+from symprob.algebra.work import Work, inert
 from symprob.model.model import Model
 from symprob.model.quantities import Density, components, is_event
 from symprob.model.statements import IndependenceClaim, LawClaim, LawQuestion
@@ -18,9 +19,10 @@ from symprob.results.findings import Verdict
 from symprob.results.options import Options
 from symprob.symbolic.averages import Averages
 from symprob.symbolic.naming import name_of
-from symprob.symbolic.route import formula_branches, setting_of
+from symprob.symbolic.route import Setting, formula_branches, setting_of
 from symprob.verify.answers import checked_derivation, symbolically
 from symprob.verify.claims import Claim, Ruling
+from symprob.verify.crosscheck import Question, agrees
 from symprob.verify.links import judge_claim
 
 
@@ -53,9 +55,36 @@ def law_answer(question: LawQuestion, options: Options) -> Derivation:
     setting = setting_of([density], model, question.restriction)
     branches = symbolically(lambda: formula_branches([density], 0, setting), setting)
     derivation = checked_derivation(question.text, density, branches, setting, options)
+    if derivation.value is not None and derivation.cross_check is not None:
+        derivation = _mass_checked(derivation, point, setting, options)
     named = derivation.outcome is Outcome.CLOSED_FORM
     law = name_of(derivation.value, derivation.conditions, point, setting.domain) if named else None
     return replace(derivation, argument=_packed(point), law=law)
+
+
+def _mass_checked(
+    derivation: Derivation, point: Sequence[Symbol], setting: Setting, options: Options
+) -> Derivation:
+    """A branch that was lost, or a support that is too small, shows as a mass under 1."""
+    model, (x, *others) = setting.model, point
+    whole = x in setting.domain.integers
+    if others or derivation.cross_check is None or not (whole or x in setting.continuous):
+        return derivation
+    density = derivation.value * indicator(c for c in derivation.conditions if c.has(x))
+    mass = Question(
+        inert(Sum if whole else Integral, density, (x, -S.Infinity, S.Infinity)), model, options
+    )
+    at = {k: v for k, v in derivation.cross_check.comparisons[0].point.items() if k != x}
+    estimate = mass.quadrature(at)
+    if estimate is None or (agreement := agrees(1.0, estimate)) is None:
+        return derivation
+    if not agreement:
+        reason = f"a density was derived, and its mass is {estimate.value:.6g}"
+        return replace(
+            derivation, outcome=Outcome.WITHHELD, value=None, conditions=(), steps=(), reason=reason
+        )
+    summary = f"{derivation.cross_check.summary}; its mass is 1"
+    return replace(derivation, cross_check=replace(derivation.cross_check, summary=summary))
 
 
 def judge_law(claim: LawClaim, options: Options) -> Ruling:

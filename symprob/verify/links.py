@@ -39,7 +39,7 @@ _RANK = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.CONFIRMED, Verdict.PROVED)
 
 
 def weakest(rulings: Iterable[Ruling]) -> Ruling:
-    return min(rulings, key=lambda ruling: _RANK.index(ruling.verdict))
+    return min(rulings, key=lambda ruling: (_RANK.index(ruling.verdict), not ruling.message))
 
 
 def judge_claim(claim: Claim, options: Options) -> Ruling:
@@ -137,15 +137,18 @@ class _Trial:
     def _of_branch(self, branch: Branch[Pair], alone: bool) -> list[Ruling]:
         """No ruling for a case that holds no point."""
         domain = self._interior(branch.domain)
-        evidence = branch.value and self.sides.cross_check(branch.value, domain, 2 if alone else 1)
-        if branch.value is None or not (evidence is None or evidence.passed):
-            if (
-                branch.value
-                and not evidence.tried
-                and branch.trusted
-                and self._proof(branch, domain)
-            ):
+        if branch.value == (0, 0) and not self.claim.on_support and branch.trusted:
+            # Two laws that agree wherever one has mass have none left for elsewhere.
+            return [Ruling(Verdict.PROVED, "")]
+        evidence = None
+        if branch.value is not None:
+            evidence = self.sides.cross_check(branch.value, domain, 2 if alone else 1)
+        if evidence is not None and branch.trusted:
+            if evidence.failed:
+                return [Ruling(Verdict.UNDECIDED, f"the two routes disagree: {evidence.summary()}")]
+            if not evidence.tried and self._proof(branch, domain):
                 return []
+        if branch.value is None or not (evidence is None or evidence.passed):
             whole = self._interior(self.setting.domain.given(*branch.constraints))
             return self._by_numbers(whole, self._reaches(branch.constraints), branch.reason)
         ruling = self._by_formulas(branch, domain, evidence)
@@ -272,7 +275,11 @@ class _Trial:
             return [Ruling(Verdict.UNDECIDED, "the quantity exists at none of the points tried")]
         enough = len(held) >= (1 if not sides.symbols else 4)
         if not enough or any(point not in held + absent for point in generic):
-            cause = f"{reason}, and " if reason else "the derived formula is withheld, and "
+            cause = (
+                f"{reason}, and "
+                if reason
+                else "the derived formula could not be cross-checked, and "
+            )
             return [Ruling(Verdict.UNDECIDED, cause + "the numeric route cannot settle it")]
         rows = sides.side_by_side((None, None), domain) if self.options.simulate else ()
         return [Ruling(Verdict.CONFIRMED, sides.numeric_summary(held), simulation=rows)]

@@ -217,7 +217,8 @@ def circular_substitution(f: Integrand, work: Work) -> Expr | None:
     if turns is None:
         return None
     intercept, slope = coefficients(angle, f.x, most=1) or ()
-    inverse = sympy.atan if any(isinstance(c, sympy.tan) for c in calls) else sympy.asin
+    mirrored = f.f.xreplace({g(angle): -g(angle) for g in (sympy.sin, sympy.cos)})
+    inverse = sympy.atan if mirrored == f.f else sympy.asin  # a function of tan has period pi
     u, values = _new_variable(f, work), []
     for lo, hi, n in turns:
         if rational:

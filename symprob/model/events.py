@@ -25,6 +25,7 @@ from symprob.model.quantities import Probability, Quantity, is_event
 from symprob.results.errors import InputError, NoMethodError
 
 MOST_IN_ONE_TABLE = 10
+_MOST_CHECKED_AT_ONCE = 6
 _MOST_TESTED = 40  # constraints; the domain's own test sees what is not linear, and is slower
 
 Meet = frozenset[Symbol]  # an intersection of events
@@ -143,9 +144,9 @@ class Events:
         return len(variables) < 2 or any(group.issuperset(variables) for group in self.groups)
 
     def require_consistent(self, model: Model) -> None:
-        """Raises InputError. Too many events wait: their independence may yet be assumed."""
+        """Raises InputError. A large table waits for its use: independence may yet be assumed."""
         variables = self._relevant(())
-        if self.facts and (len(variables) <= MOST_IN_ONE_TABLE or self._are_apart(variables)):
+        if self.facts and (len(variables) <= _MOST_CHECKED_AT_ONCE or self._are_apart(variables)):
             self.model_for(variables, model)
 
     def model_for(self, asked: Iterable[Symbol], model: Model) -> Model:

@@ -128,7 +128,7 @@ def _define(scope: Scope, node: Node) -> Outcome:
 
 def subjects_of(tilde: Node) -> tuple[Node, ...]:
     subjects = tilde.args[0].args
-    listed = len(subjects) == 1 and subjects[0].kind in ("tuple", "list")
+    listed = len(subjects) == 1 and subjects[0].kind in ("tuple", "list") and subjects[0].args
     return subjects[0].args if listed else subjects
 
 
@@ -142,9 +142,8 @@ def declares(scope: Scope, tilde: Node) -> bool:
 
 
 def is_introduced(scope: Scope, name: str) -> bool:
-    part = scope.takes_subscripts(name.rpartition("_")[0])
-    mean = scope.takes_subscripts(name.removesuffix("bar"))
-    return part or mean or name in scope.values or Symbol(name) in scope.model.law_of
+    mean = scope.takes_subscripts(name.removesuffix("bar").removesuffix("_"))
+    return scope.is_part(name) or mean or name in scope.values or Symbol(name) in scope.model.law_of
 
 
 def _declare(scope: Scope, node: Node) -> Outcome:

@@ -47,8 +47,13 @@ class Scope:
     events: Events = field(default_factory=Events)
 
     def has(self, name: str) -> bool:
-        stem = name.rpartition("_")[0]
-        return name in self.symbols or name in self.values or self.takes_subscripts(stem)
+        return name in self.symbols or name in self.values or self.is_part(name)
+
+    def is_part(self, name: str) -> bool:
+        """X_1 and X_i are parts of a sample or vector X. X_new is a name of its own."""
+        stem, _, subscript = name.rpartition("_")
+        indexed = subscript.isdigit() or len(subscript) == 1 or subscript in self.symbols
+        return indexed and self.takes_subscripts(stem)
 
     def takes_subscripts(self, name: str) -> bool:
         return f"{name}_" in self.symbols

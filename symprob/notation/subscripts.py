@@ -35,6 +35,8 @@ def of_name(lowering: Lowering, node: Node) -> Basic | None:
     if parts is None or not scope.takes_subscripts(parts[0].text):
         return None
     base, subscript = parts
+    if not scope.is_part(name) and subscript.text not in lowering.bound:
+        return None
     meaning = scope.values.get(base.text)
     if meaning and arrays.is_matrix(meaning.value) and len(subscript.text) == 2:  # W_12
         parts = base, Node("set", node.span, tuple(dots.atom(c, node) for c in subscript.text))

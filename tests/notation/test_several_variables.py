@@ -134,3 +134,8 @@ def test_a_slip_is_named_and_placed(model, text, words, column):
     assert isinstance(last.error, InputError)
     assert words in last.error.message
     assert (last.error.span.line, last.error.span.column) == (2, column)
+
+
+def test_a_word_as_a_subscript_makes_a_name_of_its_own():
+    model = f"{SAMPLE}; X_new ~ Exp(1); X_max := max(X)"
+    assert lowered("X_new - X_max", model) == symbols("X_new") - OrderStatistic(X, n, n)

@@ -22,7 +22,29 @@ class GIG(Family):
 
     @staticmethod
     def sample(rng: Generator, size: int, lam: Array, chi: Array, psi: Array) -> Array:
-        from scipy.stats import geninvgauss
+        """By rejection: the log of the standard law has the concave log density below."""
+        order, omega = (np.broadcast_to(a, size) for a in (lam, np.sqrt(chi * psi)))
+        peak = np.arcsinh(order / omega)
 
-        standard = geninvgauss.rvs(lam, np.sqrt(chi * psi), size=size, random_state=rng)
-        return np.sqrt(chi / psi) * standard
+        def height(step: Array, at: Array) -> Array:
+            rise = 2 * np.sinh(peak[at] + step / 2) * np.sinh(step / 2)
+            return order[at] * step - omega[at] * rise
+
+        # The envelope is flat until the height has fallen by 1 or more, and follows a chord beyond.
+        waiting, sides = np.arange(size), np.array([[-1.0], [1.0]])
+        reach = sides * np.minimum(1.0, (order**2 + omega**2) ** -0.25)
+        while (short := height(reach, waiting) > -1).any():
+            reach = np.where(short, 1.5 * reach, reach)
+        fall, steps = -height(reach, waiting), np.full(size, np.nan)
+        waiting = waiting[np.isfinite(fall).all(axis=0)]
+        while count := len(waiting):
+            ends, drop = reach[:, waiting], fall[:, waiting]
+            areas = np.vstack([abs(ends) * np.exp(-drop) / drop, ends[1] - ends[0]]).cumsum(axis=0)
+            part = (rng.random(count) * areas[2] > areas[:2]).sum(axis=0)
+            end, lost = (np.where(part == 0, *pair) for pair in (ends, drop))
+            beyond = rng.exponential(size=count)
+            step = np.where(part == 2, rng.uniform(*ends), end * (1 + beyond / lost))
+            envelope = np.where(part == 2, 0.0, -lost - beyond)
+            accepted = envelope - rng.exponential(size=count) < height(step, waiting)
+            steps[waiting[accepted]], waiting = step[accepted], waiting[~accepted]
+        return np.asarray(np.sqrt(chi / psi) * np.exp(peak + steps))

@@ -14,6 +14,8 @@ from symprob.numeric.functions import Array
 from symprob.numeric.scopes import Scope
 from symprob.numeric.terms import Term
 
+_UNIT = 2.7
+
 
 class Cells(NamedTuple):
     """Intervals, each for one element (`row`) of a scope. At most one end of each is infinite."""
@@ -68,7 +70,8 @@ class Rule:
     In a finite cell, 2 sinh(t) is the log of the ratio of the distances from its two ends.
     """
 
-    def __init__(self, step: float, reach: float) -> None:
+    def __init__(self, step: float, reach: float, unit: float = _UNIT) -> None:
+        self.unit = unit
         count = round(reach / step)
         self.step, self.size = step, 2 * count + 1
         self.t = np.arange(-count, count + 1) * step
@@ -83,17 +86,21 @@ class Rule:
 
 @cache
 def rule_for(dimensions: int) -> Rule:
-    return Rule(*{1: (1 / 20, 12), 2: (1 / 12, 5.3)}.get(dimensions, (1 / 6, 4.7)))
+    """A coarse rule resolves a normal tail only if its nodes are close where the tail falls."""
+    return Rule(*{1: (1 / 20, 12), 2: (1 / 12, 5.3, 7)}.get(dimensions, (1 / 6, 4.7, 5)))
 
 
 class Nodes:
-    """The nodes of some cells, a row each, running from a finite end. `u` is as in a Rule."""
+    """The nodes of some cells, a row each, running from a finite end. `u` is as in a Rule.
 
-    def __init__(self, cells: Cells, u: Array) -> None:
+    In a cell with no other end, they lie closest together at about the distance `unit`.
+    """
+
+    def __init__(self, cells: Cells, u: Array, unit: float = _UNIT) -> None:
         lo, hi = cells.lo[:, None], cells.hi[:, None]
         finite, backwards = np.isfinite(hi - lo), np.isinf(lo)
         start = np.where(backwards, hi, lo)
-        log_unit = np.log(np.where(finite, hi - lo, np.maximum(2.7, abs(start) / 64)))
+        log_unit = np.log(np.where(finite, hi - lo, np.maximum(unit, abs(start) / 64)))
         self.cells, self.finite = cells, finite[:, 0]
         if finite.any():
             steep = 2 * abs(u)

@@ -50,6 +50,10 @@ log_gamma = _looped(math.lgamma, "gammaln")  # math.lgamma raises at a pole, and
 erfc = _looped(math.erfc, "erfc")
 
 
+def _normal_cdf(z: Any) -> Any:
+    return mpmath.erfc(-z / mpmath.sqrt(2)) / 2 if isinstance(z, mpmath.mpc) else mpmath.ncdf(z)
+
+
 def _normal_quantile(p: Any) -> Any:
     if not 0 < p < 1:
         return {0: mpmath.ninf, 1: mpmath.inf}.get(p, mpmath.nan)
@@ -138,7 +142,7 @@ FUNCTIONS: dict[str, Function] = {
     "erfc": Function(
         mpmath.erfc, lambda x: special().log_ndtr(-x * 2**0.5) + math.log(2), True, 2, 4e-15
     ),
-    "Phi": Function(mpmath.ncdf, _scipy("log_ndtr"), True, 2, 4e-15),
+    "Phi": Function(_normal_cdf, _scipy("log_ndtr"), True, 2, 4e-15),
     "PhiInverse": Function(_normal_quantile, _scipy("ndtri")),
     "erfi": Function(mpmath.erfi, _scipy("erfi")),
     "erfinv": Function(mpmath.erfinv, _scipy("erfinv")),

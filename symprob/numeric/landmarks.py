@@ -47,7 +47,7 @@ def landmarks(body: Term, x: Term) -> Landmarks:
     centres: list[Term] = []
     stairs: list[Term] = []
     for part in subterms(body, x):
-        margins += _margins(part)
+        margins += _margins(part, x)
         if part.op in ("floor", "mod"):
             stairs.append(part.args[0] if part.op == "floor" else div(*part.args))
         elif part.op == "add" and len(powers := polynomial(part, x)) > 1:
@@ -76,7 +76,7 @@ def _zeros(margin: Term, powers: tuple[Term, ...], x: Term) -> list[Term]:
     return [div(sub(side, b), mul(number(2), a)) for side in (root, neg(root))]
 
 
-def _margins(part: Term) -> list[Term]:
+def _margins(part: Term, x: Term) -> list[Term]:
     """Terms at whose zeros this part is not smooth."""
     if part.op in COMPARISONS or part.op == "abs":
         return [part.args[0]]
@@ -86,6 +86,8 @@ def _margins(part: Term) -> list[Term]:
         return [sub(*part.args), part.args[1]]
     if part.op in ("pow", "log"):
         base, exponent = part.args[0], part.args[-1]
+        if exponent is HALF and polynomial(base, x):
+            return [base]
         smooth = (
             part.op == "pow"
             and terms.is_whole(exponent) is ONE
@@ -97,12 +99,13 @@ def _margins(part: Term) -> list[Term]:
         marks = [*part.args[1:3], *landmarks(part.args[0], part.data).breaks]
         finite = [mark for mark in marks if mark not in (terms.INFINITY, terms.MINUS_INFINITY)]
         meetings = [sub(a, b) for a, b in combinations(finite[:_MOST_MEETINGS], 2)]
-        return meetings + [margin for mark in finite for margin in _margins_within(mark)]
+        return meetings + [margin for mark in finite for margin in _margins_within(mark, x)]
     return []
 
 
-def _margins_within(t: Term) -> list[Term]:
-    return [*_margins(t), *(m for arg in t.args if arg.is_formula for m in _margins_within(arg))]
+def _margins_within(t: Term, x: Term) -> list[Term]:
+    inner = (m for arg in t.args if arg.is_formula for m in _margins_within(arg, x))
+    return [*_margins(t, x), *inner]
 
 
 def _may_vanish(t: Term) -> bool:

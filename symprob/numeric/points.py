@@ -182,6 +182,7 @@ class _Space:
         self.integers = {terms.symbol(name) for name in domain.integers}
         everything = [terms.symbol(name) for name in sorted(names | domain.symbols, key=str)]
         tied = [c for c in self.conditions if len(c.free) > 1]
+        self.tied = frozenset[Term]().union(*(c.free for c in tied))
 
         def lateness(x: Term) -> tuple[bool, ...]:
             """A symbol that the constraints can be solved for comes after the others."""
@@ -243,8 +244,11 @@ class _Space:
                 _PRIMES[place % len(_PRIMES)],
                 (turn >> place % 2) % 2 == place // 2 % 2,
             )
+            # A small sample can be integrated over, so the first integer starts small.
+            first = place == 0 and x not in self.tied and attempt < _ATTEMPTS // 4
+            small = 1 - turn if first and turn < 2 else None
             inner = (
-                self._whole_within(lo, hi, rng, reach, not negative, values)
+                self._whole_within(lo, hi, rng, reach, not negative, values, small)
                 if x in self.integers
                 else _fraction_within(lo, hi, rng, reach, not negative, prime)
                 for lo, hi in gaps
@@ -257,7 +261,14 @@ class _Space:
         return self._complete(values)
 
     def _whole_within(
-        self, lo: float, hi: float, rng: random.Random, reach: float, negative: bool, values: Values
+        self,
+        lo: float,
+        hi: float,
+        rng: random.Random,
+        reach: float,
+        negative: bool,
+        values: Values,
+        small: int | None,
     ) -> Fraction:
         span = max(6, round(6 * reach))
         if math.isinf(lo) and math.isinf(hi):
@@ -267,6 +278,8 @@ class _Space:
         start = max(first, min(-2, last - span))
         choices = range(start, min(last, start + span) + 1)
         plain = [k for k in choices if abs(k) > 1 and k not in values.values()]
+        if small is not None and len(plain) > 1 and plain[0] > 0:
+            return Fraction(plain[small])
         return Fraction(rng.choice(plain or choices or [first]))
 
     def _nearest(self, wishes: dict[Term, Sequence[Fraction]], first: Term | None) -> Values | None:

@@ -22,6 +22,7 @@ TOLERANCE = {1: 1e-11, 2: 2e-7, 3: 1e-4}
 _ROUNDS = {1: 24, 2: 10, 3: 4}
 _MOST_CELLS = 600  # for one row
 _FEW_SWITCHES = 12
+_PER_NODE = 12  # operations, at the least
 _REPAIR_PAST = np.log(100)  # times the tolerance
 
 
@@ -106,7 +107,8 @@ class Quadrature:
 
     def _advance(self, cells: Cells, room: int) -> Cells:
         """Enter the cells that have converged in the tally, and split the others."""
-        nodes = Nodes(cells, self.rule.u)
+        self.scope.require(len(cells.row) * self.rule.size * _PER_NODE)
+        nodes = Nodes(cells, self.rule.u, self.rule.unit)
         inner = nodes.scope(self.scope, self.x)
         inner.depth += 1
         weigh(inner, self.body, self.x, nodes.log_slope + self.rule.log_step)

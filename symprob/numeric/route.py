@@ -42,6 +42,7 @@ _METHOD_NAMES = (
     "quadrature",
 )
 _BUDGET = 20e6  # for one estimate: about half a second
+_SECOND_BUDGET = 3e6  # once that has been too little at another point
 _TINIEST = 5e-324
 
 
@@ -59,7 +60,8 @@ def estimator(expr: Expr, model: Model) -> Callable[[Point], Estimate | None]:
     >>> [estimator(Expectation(X**k), model)({}).value for k in (1, 2)]
     [nan, inf]
     """
-    lowered: dict[tuple[Basic, ...], Term | None] = {}
+    lowered: dict[tuple[object, ...], Term | None] = {}
+    costly: set[tuple[object, ...]] = set()
     orders, sizes = orders_in(expr), shaping_symbols(expr, model)
 
     def estimate(point: Point) -> Estimate | None:
@@ -72,8 +74,11 @@ def estimator(expr: Expr, model: Model) -> Callable[[Point], Estimate | None]:
                 lowered[key] = Lowering(model)(expr.xreplace(values), bound)
             except NoMethodError:
                 return None
-        t = lowered[key]
-        return _estimate(t, point) if t else None
+        t, budget = lowered[key], Budget(_SECOND_BUDGET if key in costly else _BUDGET)
+        found = _estimate(t, point, budget) if t else None
+        if budget.exhausted:
+            costly.add(key)
+        return found
 
     return estimate
 
@@ -91,7 +96,7 @@ def _orders(expr: Basic) -> list[Expr]:
     return own + [order for arg in expr.args for order in _orders(arg)]
 
 
-def _estimate(t: Term, point: Point) -> Estimate | None:
+def _estimate(t: Term, point: Point, budget: Budget) -> Estimate | None:
     values = as_values(point)
     try:
         if t.is_formula or not _needs_floats(t):
@@ -101,7 +106,7 @@ def _estimate(t: Term, point: Point) -> Estimate | None:
             return None
     try:
         with np.errstate(all="ignore"):
-            scope = Scope.at(values, METHODS, Budget(_BUDGET))
+            scope = Scope.at(values, METHODS, budget)
             ball = scope.value(t)
             method = next((name for name in _METHOD_NAMES if name in scope.used), "evaluation")
             return _of_ball(ball, method)

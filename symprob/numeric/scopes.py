@@ -30,7 +30,7 @@ class Budget:
     """The work that is left, in operations on one element."""
 
     def __init__(self, left: float = math.inf) -> None:
-        self.left = left
+        self.left, self.exhausted = left, False
 
 
 class Scope:
@@ -83,8 +83,13 @@ class Scope:
         return inner
 
     def spend(self, work: float) -> None:
+        self.require(work)
         self.budget.left -= work
-        if self.budget.left < 0:
+
+    def require(self, work: float) -> None:
+        """Give up now, if there is not this much work left."""
+        if work > self.budget.left:
+            self.budget.exhausted = True
             raise NoMethodError("this takes too much work")
 
     def flat(self, array: Any) -> Array:

@@ -17,6 +17,7 @@ _HIGHEST_POWER = 8
 
 Monomial = tuple[tuple[Term, int], ...]
 Polynomial = dict[Monomial, Term]
+_Form = tuple[Case, dict[Term, Term]]  # with the changes of variable that led to it, in order
 
 
 @noted
@@ -32,32 +33,54 @@ def _deepest(total: Term) -> int:
 
 def separated(case: Case, body: Term, whole: Term) -> Term | None:
     """The total of the body, term by term; None unless that is shallower than the `whole`."""
-    best, least = None, _deepest(whole)
-    for form, value in ((case, body), *_centred(case, body)):
-        if least < 2:
-            break
-        try:
-            expansion = _expanded(value, frozenset(form.variables))
-        except NoMethodError:
-            continue
-        totals = [_total(form, monomial) for monomial in expansion]
-        if (deepest := max(map(_deepest, totals), default=0)) < least:
-            best, least = add(*map(mul, expansion.values(), totals)), deepest
-    return best
+    if _deepest(whole) < 2:
+        return None
+    centring = _centred(case)
+    parts = _by_monomials(centring, body) if centring else None
+    if not parts or max(_deepest(total) for _, total in parts) > 1:
+        parts = _by_monomials((case, {}), body, centring)
+    if not parts or max(_deepest(total) for _, total in parts) >= _deepest(whole):
+        return None
+    return add(*(mul(*part) for part in parts))
 
 
-def _total(case: Case, monomial: Monomial) -> Term:
+def _by_monomials(
+    form: _Form, body: Term, other: _Form | None = None
+) -> list[tuple[Term, Term]] | None:
+    """Coefficients and totals. A monomial is taken in the `other` form if it is shallower so."""
+    case, shifts = form
+    for x, shifted in shifts.items():
+        body = terms.substitute(body, {x: shifted})
+    try:
+        expansion = _expanded(body, frozenset(case.variables))
+    except NoMethodError:
+        return None
+    found = []
+    for monomial, coefficient in expansion.items():
+        parts = [(ONE, total := _total(case, _as_term(monomial)))]
+        if other and _deepest(total) > 1:
+            moved = _by_monomials(other, _as_term(monomial))
+            if moved and max(_deepest(t) for _, t in moved) < _deepest(total):
+                parts = moved
+        found += [(mul(coefficient, c), t) for c, t in parts]
+    return found
+
+
+def _as_term(monomial: Monomial) -> Term:
+    return mul(*(terms.power(part, number(count)) for part, count in monomial))
+
+
+def _total(case: Case, body: Term) -> Term:
     """An integral within the body is done once for each value of its variables: they go first."""
-    body = mul(*(terms.power(part, number(count)) for part, count in monomial))
     if not (body.is_formula or case.solved):
         order = sorted(case.variables, key=lambda x: x not in body.free)
         case = replace(case, variables=tuple(order))
     return case.total(body)
 
 
-def _centred(case: Case, body: Term) -> list[tuple[Case, Term]]:
+def _centred(case: Case) -> _Form | None:
     """Measure each variable from a location that depends on those before it, if any has one."""
-    moved = case
+    moved, shifts = case, {}
     for place, x in enumerate(() if case.solved else case.variables):
         earlier = set(case.variables[:place])
         parts = (part for weight in moved.weights for part in terms.subterms(weight, x))
@@ -67,9 +90,9 @@ def _centred(case: Case, body: Term) -> list[tuple[Case, Term]]:
             if line[1:] in ((ONE,), (MINUS_ONE,)) and others and others <= earlier:
                 shifted = add(x, terms.root_of_line(part, x))
                 moved = replace(moved.without(x, shifted), variables=case.variables)
-                body = terms.substitute(body, {x: shifted})
+                shifts[x] = shifted
                 break
-    return [] if moved is case else [(moved, body)]
+    return (moved, shifts) if shifts else None
 
 
 def _expanded(body: Term, variables: frozenset[Term]) -> Polynomial:
@@ -87,10 +110,7 @@ def _expanded(body: Term, variables: frozenset[Term]) -> Polynomial:
         if t.op == "pow" and t.args[1].op == "number" and t.args[1].data in powers:
             return reduce(_product, [expand(t.args[0])] * int(t.args[1].data))
         if involved > 1 and (t.op == "exp" or (t.op == "pow" and _is_counted_power(t, variables))):
-            parts = [
-                mul(c, *(terms.power(part, number(count)) for part, count in monomial))
-                for monomial, c in expand(t.args[-1]).items()
-            ]
+            parts = [mul(c, _as_term(m)) for m, c in expand(t.args[-1]).items()]
             return {tuple((term(t.op, *t.args[:-1], part), 1) for part in parts): ONE}
         if involved > 1 and t.op == "log" and t.args[0].op == "mul":
             # A factor that is negative somewhere has no log there, and the plain form takes over.

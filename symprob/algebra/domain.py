@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
-from math import ceil, floor, lcm
+from math import lcm
 
 import sympy
+from flint import fmpq
 from sympy import And, Eq, Expr, Ne, Not, Or, Rel, S, Symbol
 from sympy.logic.boolalg import Boolean
 
@@ -42,7 +42,9 @@ class Domain:
     def __init__(self, constraints: Iterable[Boolean] = (), integers: Iterable[Symbol] = ()):
         self.constraints: tuple[Boolean, ...] = tuple(dict.fromkeys(conjuncts(constraints)))
         self.integers = frozenset(integers)
-        self._signs: dict[Expr, int] = {}
+        self.simplest: dict[Expr, Expr] = {}  # kept for `tidy.simplified`
+        self._signs: dict[Expr, int] = {}  # those that are definite
+        self._partial: dict[Expr, tuple[int, int]] = {}  # the others, with the depth of the search
         self._rows: list[Row] | None = None
         self._nonzero: set[Expr] = set()
         self._atom_rows: dict[Expr, list[Row]] = {}
@@ -56,10 +58,12 @@ class Domain:
 
     def given(self, *constraints: Boolean, integers: Iterable[Symbol] = ()) -> Domain:
         """This domain, narrowed."""
+        if not constraints and not integers:
+            return self
         narrowed = Domain(self.constraints + constraints, self.integers.union(integers))
         if narrowed.constraints == self.constraints and narrowed.integers == self.integers:
             return self
-        narrowed._signs = {e: sign for e, sign in self._signs.items() if sign in DEFINITE}
+        narrowed._signs = dict(self._signs)
         return narrowed
 
     def __and__(self, other: Domain) -> Domain:
@@ -85,6 +89,10 @@ class Domain:
 
     def is_negative(self, e: Expr) -> bool:
         return self.sign(e) == NEGATIVE
+
+    def is_evidently_negative(self, e: Expr) -> bool:
+        """A quick test, for choices of form."""
+        return self._sign_without_rewriting(e) == NEGATIVE
 
     def is_nonnegative(self, e: Expr) -> bool:
         return not self.sign(e) & NEGATIVE
@@ -151,20 +159,24 @@ class Domain:
             slope = row.coefficients.get(symbol)
             others = {atom: c for atom, c in row.coefficients.items() if atom != symbol}
             if slope and not any(atom.has(symbol) for atom in others):
-                rest = sympy.Add(*(c * atom for atom, c in others.items()), row.constant)
-                (lower if slope > 0 else upper).append((-rest / slope, row.strict))
+                bound = Row(others, row.constant, row.strict).expression(-1 / slope)
+                (lower if slope > 0 else upper).append((bound, row.strict))
         return lower, upper
 
     def sign(self, e: Expr) -> int:
         """The signs that `e` may take, as a mask of NEGATIVE, ZERO and POSITIVE."""
         if e.is_Rational:
             return signs.number_sign(e)
-        known = self._signs.get(e)
-        if known is None:
-            self._signs[e] = ANY  # what a circular argument gets
-            known = self._find_sign(e) or ANY  # no sign at all: the domain is empty
-            self._signs[e] = known
-        return known
+        if (known := self._signs.get(e)) is not None:
+            return known
+        sign, depth = self._partial.get(e, (ANY, _DEEPEST_REWRITE + 1))
+        if depth > self._depth:
+            self._partial[e] = sign, 0  # what a circular argument gets
+            sign = self._find_sign(e) or ANY  # no sign at all: the domain is empty
+            self._partial[e] = sign, self._depth
+        if sign in DEFINITE:
+            self._signs[e] = sign
+        return sign
 
     def _find_sign(self, e: Expr) -> int:
         if e.is_number and (sign := signs.number_sign(e)) != ANY:
@@ -255,7 +267,7 @@ class Domain:
                 ]
                 self._rows += [row for fact in facts for row in self._rows_for(*fact)]
                 if facts:
-                    self._signs = {e: s for e, s in self._signs.items() if s in DEFINITE}
+                    self._partial.clear()
                     self._atom_rows.clear()
             # What is never negative, and is not 0, is positive.
             for e in [margin(c) for c in self.constraints if isinstance(c, Ne)]:
@@ -278,7 +290,7 @@ class Domain:
         if sign & NONZERO == NONZERO or e.has(S.NaN):
             return []
         if e.has(S.Infinity, S.NegativeInfinity):
-            return [] if self.sign(e) & sign else [Row({}, Fraction(-1), False)]
+            return [] if self.sign(e) & sign else [Row({}, fmpq(-1), False)]
         row = as_row(e, strict=not sign & ZERO)
         rows = [] if sign & NEGATIVE else [row]
         rows += [] if sign & POSITIVE else [row.reversed(row.strict)]
@@ -290,10 +302,10 @@ class Domain:
             return row
         if not all(map(self.is_integer, row.coefficients)):
             return row
-        scale = lcm(*(c.denominator for c in row.coefficients.values()))
+        scale = lcm(*(int(c.q) for c in row.coefficients.values()))
         constant = row.constant * scale
-        whole = ceil(constant) - 1 if row.strict else floor(constant)
-        return Row(row.coefficients, Fraction(whole, scale), False)
+        whole = constant.ceil() - 1 if row.strict else constant.floor()
+        return Row(row.coefficients, fmpq(whole, scale), False)
 
     def _rows_about(self, atoms: set[Expr]) -> list[Row]:
         """The stated rows that these atoms reach, and what each atom's own form adds."""

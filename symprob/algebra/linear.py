@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
 from typing import NamedTuple
 
-from sympy import Add, Expr, S
+from flint import fmpq
+from sympy import Add, Expr, Rational, S
 
 MOST_ROWS = 300  # elimination can square the number of rows; past this we give up
 
@@ -13,9 +13,15 @@ MOST_ROWS = 300  # elimination can square the number of rows; past this we give 
 class Row(NamedTuple):
     """sum(coefficient * atom) + constant is positive (strict) or not negative."""
 
-    coefficients: dict[Expr, Fraction]
-    constant: Fraction
+    coefficients: dict[Expr, fmpq]
+    constant: fmpq
     strict: bool
+
+    def expression(self, scale: fmpq) -> Expr:
+        terms = (
+            (c * scale, atom) for atom, c in (*self.coefficients.items(), (S.One, self.constant))
+        )
+        return Add(*(Rational(int(c.p), int(c.q)) * atom for c, atom in terms))
 
     def reversed(self, strict: bool) -> Row:
         return Row({atom: -c for atom, c in self.coefficients.items()}, -self.constant, strict)
@@ -23,14 +29,14 @@ class Row(NamedTuple):
 
 def as_row(expression: Expr, strict: bool) -> Row:
     """Read a sum as linear in its terms, whatever they are."""
-    coefficients: dict[Expr, Fraction] = {}
-    constant = Fraction(0)
+    coefficients: dict[Expr, fmpq] = {}
+    constant = fmpq(0)
     for term in Add.make_args(expression):
         number, atom = term.as_coeff_Mul(rational=True)
         if atom is S.One:
-            constant += Fraction(number.p, number.q)
+            constant += fmpq(number.p, number.q)
         else:
-            coefficients[atom] = coefficients.get(atom, 0) + Fraction(number.p, number.q)
+            coefficients[atom] = coefficients.get(atom, 0) + fmpq(number.p, number.q)
     return Row(coefficients, constant, strict)
 
 

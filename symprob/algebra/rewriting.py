@@ -41,6 +41,8 @@ def rebuilt(node: Basic, args: tuple[Basic, ...]) -> Basic:
     """The node with new arguments, without the slow evaluation of conditions and switches."""
     if isinstance(node, Rel | Abs | Min | Max) and not all(arg.is_number for arg in args):
         return node.func(*args, evaluate=False)
+    if node.is_Pow and args[0].is_Pow and not args[1].is_Integer and args[0].exp.is_Integer:
+        return Pow(*args, evaluate=False)  # SymPy would ponder the branch cut, and leave it so
     return node.func(*args)
 
 

@@ -25,6 +25,15 @@ _MOST_SYMBOLS_TOGETHER = 10
 
 def simplified(e: Expr, domain: Domain, thorough: bool = False) -> Expr:
     """Cancelled and factored, in gamma functions and single powers: the form to compute with."""
+    if e.is_Atom or thorough:
+        return _simplified(e, domain, thorough)
+    if e not in domain.simplest:
+        simplest = domain.simplest[e] = _simplified(e, domain, thorough)
+        domain.simplest[simplest] = simplest
+    return domain.simplest[e]
+
+
+def _simplified(e: Expr, domain: Domain, thorough: bool) -> Expr:
     if e.is_Atom:
         return e
     if e.has(*NOT_FINITE):
@@ -40,8 +49,8 @@ def simplified(e: Expr, domain: Domain, thorough: bool = False) -> Expr:
         form = RationalForm(opened, thorough)
     except ZeroDivisionError:
         return S.NaN
-    factored = form.factored(domain.is_negative, nested=True)
-    collected = form.collected(domain.is_negative)
+    is_negative = domain.is_negative if thorough else domain.is_evidently_negative
+    factored, collected = form.factored(is_negative, nested=True), form.collected(is_negative)
     return min((factored, opened) if collected is None else (factored, collected, opened), key=size)
 
 
@@ -77,9 +86,11 @@ def _not_finite(e: Expr, domain: Domain) -> Expr:
 
 def tidy(e: Expr, domain: Domain) -> Expr:
     """The shortest form that we find, with binomials, beta functions and joined logarithms."""
-    best = simplified(e, domain, thorough=True)
+    best = simplified(e, domain)
     if best.is_Atom:
         return best
+    if any(len(total.args) > 3 or _looks_negative(total, domain) for total in best.atoms(Add)):
+        best = simplified(best, domain, thorough=True)
     if best.has(sympy.sin) and best.has(sympy.cos) and not best.has(I):
         waves = real_and_imaginary(simplified(replace_functions(best, CIRCULAR), domain))[0]
         best = min(best, simplified(waves, domain), key=size)
@@ -90,6 +101,11 @@ def tidy(e: Expr, domain: Domain) -> Expr:
     if len(best.atoms(gamma)) > 1 and (related := with_gammas_related(best, domain)) != best:
         best = min(best, simplified(related, domain), key=size)
     return bottom_up(best, lambda node: _polished(node, domain))
+
+
+def _looks_negative(total: Add, domain: Domain) -> bool:
+    """A sum of products may be negative though the quick test, in `simplified`, cannot tell."""
+    return size(total) > 5 and domain.is_negative(total)
 
 
 def _polished(e: Basic, domain: Domain) -> Basic:

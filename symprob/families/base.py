@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from sympy import Expr, Integer, S, Symbol
+from sympy import Abs, Expr, Integer, Mul, S, Symbol, sqrt
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.relations import between
@@ -61,6 +61,13 @@ def integer(least: Expr | int = S.NegativeInfinity, default: int | None = None) 
 def variance() -> Expr:
     conventions = {"sd": lambda sd: sd**2, "precision": reciprocal}
     return Parameter(0, variance=True, synonyms=("variance",), conventions=conventions)
+
+
+def deviation(var: Expr) -> Expr:
+    """The root of a variance. SymPy takes milliseconds over the root of a square."""
+    squares = [factor for factor in Mul.make_args(var) if factor.is_Pow and factor.exp == 2]
+    roots = (Abs(square.base, evaluate=False) for square in squares)
+    return Mul(*roots, sqrt(var / Mul(*squares)))
 
 
 def reciprocal(value: Expr) -> Expr:

@@ -1,7 +1,7 @@
 import numpy as np
 from sympy import Expr, exp, log, oo, pi, sqrt
 
-from symprob.families.base import Array, Family, Generator, real, variance
+from symprob.families.base import Array, Family, Generator, deviation, real, variance
 
 
 class LogNormal(Family):
@@ -16,7 +16,7 @@ class LogNormal(Family):
 
     def density(self, x: Expr) -> Expr:
         return exp(-((log(x) - self.mu) ** 2) / (2 * self.var)) / (
-            x * sqrt(2 * pi) * sqrt(self.var)
+            x * sqrt(2 * pi) * deviation(self.var)
         )
 
     @staticmethod

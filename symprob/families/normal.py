@@ -1,7 +1,7 @@
 import numpy as np
 from sympy import Expr, exp, pi, sqrt
 
-from symprob.families.base import Array, Family, Generator, real, variance
+from symprob.families.base import Array, Family, Generator, deviation, real, variance
 
 
 class Normal(Family):
@@ -12,7 +12,7 @@ class Normal(Family):
     var = variance()
 
     def density(self, x: Expr) -> Expr:
-        return exp(-((x - self.mean) ** 2) / (2 * self.var)) / (sqrt(2 * pi) * sqrt(self.var))
+        return exp(-((x - self.mean) ** 2) / (2 * self.var)) / (sqrt(2 * pi) * deviation(self.var))
 
     @staticmethod
     def sample(rng: Generator, size: int, mean: Array, var: Array) -> Array:

@@ -67,7 +67,7 @@ class Model:
             if not requirement.condition.free_symbols.isdisjoint(law.variables):
                 raise InputError(f"the law of {law.variables[0]} mentions that variable itself")
             domain = self._meeting(requirement, domain)
-        for root in self._roots_of_variances(law):
+        for root in self._roots_of_variances(law) if law.requirements else ():  # not a derived law
             if not domain.is_nonpositive(root):
                 domain = domain.given(gt(root, 0))
         return replace(self, laws=(*self.laws, law), domain=domain)

@@ -41,7 +41,7 @@ def is_formula(e: Expr) -> bool:
 def formula_at(formula: Expr, point: Point) -> Number | None:
     """The formula in double precision; None where it cannot be evaluated, or does not fit."""
     try:
-        value = value_at(formula, point, 17)
+        value = value_at(formula, point, 15)
     except NoMethodError:
         return None
     number = complex(value) if isinstance(value, mpmath.mpc) else float(value)

@@ -88,6 +88,10 @@ class _Trial:
         judged = [b for b in live if not self._is_absent(b)] or live
         if not judged:
             return Ruling(Verdict.UNDECIDED, branches[0].reason or "there is nothing to judge")
+        if not self.claim.on_support and all(branch.value == (0, 0) for branch in judged):
+            return Ruling(
+                Verdict.UNDECIDED, "the variables are tied together, and have no joint density"
+            )
         rulings = []
         for branch in judged:
             rulings += self._of_branch(branch, alone=len(judged) == 1)

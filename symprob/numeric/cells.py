@@ -87,7 +87,7 @@ class Rule:
 @cache
 def rule_for(dimensions: int) -> Rule:
     """A coarse rule resolves a normal tail only if its nodes are close where the tail falls."""
-    return Rule(*{1: (1 / 20, 12), 2: (1 / 12, 5.3, 7)}.get(dimensions, (1 / 6, 4.7, 5)))
+    return Rule(*{1: (1 / 20, 12), 2: (1 / 12, 5.3, 7)}.get(dimensions, (1 / 6, 4.7)))
 
 
 class Nodes:

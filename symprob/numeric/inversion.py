@@ -109,7 +109,7 @@ def _bases(exponent: Term, value: Term) -> list[Root]:
 
 def _of_fraction(t: Term, value: Term, x: Term) -> list[Root] | None:
     """Where top - value * bottom is of the first or second degree."""
-    top, bottom = _as_fraction(t, x)
+    top, bottom = as_fraction(t, x)
     powers = polynomial(sub(top, mul(value, bottom)), x)
     if len(powers) == 2:
         found = [Root(div(neg(powers[0]), powers[1]), jacobian(powers[1]))]
@@ -124,12 +124,13 @@ def _of_fraction(t: Term, value: Term, x: Term) -> list[Root] | None:
     return [Root(at, mul(weight, _size(terms.substitute(bottom, {x: at})))) for at, weight in found]
 
 
-def _as_fraction(t: Term, x: Term) -> tuple[Term, Term]:
+def as_fraction(t: Term, x: Term) -> tuple[Term, Term]:
+    """A numerator and a denominator, neither of which divides by anything with x in it."""
     if x in t.free and t.op == "pow" and t.args[1] is MINUS_ONE:
-        return _as_fraction(t.args[0], x)[::-1]
+        return as_fraction(t.args[0], x)[::-1]
     if x not in t.free or t.op not in ("add", "mul"):
         return t, ONE
-    tops, bottoms = zip(*(_as_fraction(arg, x) for arg in t.args), strict=True)
+    tops, bottoms = zip(*(as_fraction(arg, x) for arg in t.args), strict=True)
     if t.op == "mul":
         return mul(*tops), mul(*bottoms)
     common = list(dict.fromkeys(bottoms))

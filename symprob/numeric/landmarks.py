@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from symprob.numeric import terms
+from symprob.numeric.inversion import as_fraction
 from symprob.numeric.terms import (
     COMPARISONS,
     HALF,
@@ -56,9 +57,12 @@ def landmarks(body: Term, x: Term) -> Landmarks:
     breaks: list[Term] = []
     searched: list[Term] = []
     for margin in dict.fromkeys(f for m in margins for f in terms.factors(m) if x in f.free):
-        powers = polynomial(margin, x)
-        breaks += _zeros(margin, powers, x)
-        searched += [] if powers or margin.op == "exp" else [margin]
+        top, bottom = (margin, ONE) if polynomial(margin, x) else as_fraction(margin, x)
+        sides = {side: polynomial(side, x) for side in (top, *terms.factors(bottom))}
+        if all(sides.values()):
+            breaks += [zero for side, powers in sides.items() for zero in _zeros(side, powers, x)]
+        elif margin.op != "exp":
+            searched.append(margin)
 
     def usable(found: list[Term]) -> tuple[Term, ...]:
         """Those that mention no variable bound inside the body."""

@@ -17,7 +17,7 @@ from symprob.numeric.terms import Term
 from symprob.results.errors import NoMethodError
 
 _LONGEST = 20_000  # entries in a table
-_LONGEST_CUT = 768  # where the support has no end
+_LONGEST_CUT = 640  # where the support has no end
 _LARGEST_SIZE = 2000
 _UNDERFLOW = 1e-290
 
@@ -44,7 +44,7 @@ def _tabulated(scope: Scope, k: Term, law: tuple[Term, ...], wanted: float) -> t
         if length > _LONGEST:
             if value is not k or len(law) > 4:
                 raise NoMethodError("the law has too many values")
-            length, complete = min(wanted, _LONGEST_CUT), False
+            length, complete = wanted, False
         grid = lo[:, None] + np.arange(int(length))
         inner = scope.within({k: Ball(grid, whole=True)}, np.arange(scope.size), grid.shape[1])
         mid, error = (np.where(grid <= hi[:, None], p, 0.0) for p in inner.value(mass).floats())
@@ -72,7 +72,8 @@ def convolution(scope: Scope, t: Term) -> Ball:
     known = (size >= 0) & (size <= _LARGEST_SIZE) & (size == np.rint(size))
     known &= total == np.rint(total)
     wanted = np.max(total - least, initial=0, where=known) + 1
-    table, rows = _tabulated(scope, t.data, t.args[3:], wanted)
+    longest = _LONGEST_CUT + (8 * min(size[0], 300) if np.ptp(size) == 0 else 0)
+    table, rows = _tabulated(scope, t.data, t.args[3:], min(wanted, longest))
     place = total - size * table.start[rows]
     reach = _LONGEST if table.complete else table.masses.shape[2]
     bounded = table.complete | (size == 0)

@@ -11,6 +11,7 @@ from sympy import Basic, Eq, Expr, Symbol
 
 from symprob.algebra.functions import derivative
 from symprob.algebra.relations import conjuncts
+from symprob.families.normal import Normal
 from symprob.model.model import Kind, Model
 from symprob.model.processes import (
     STATISTICS,
@@ -154,7 +155,12 @@ class Lowering(Translator):
             raise InputError(f"{q} needs one value for each variable")
         for subject, at in zip(components(q.subject), point, strict=True):
             pinned = self._pinned(pinned, subject, at)
-        return self._conditional(q, bound, cases, [(c, c.total()) for c in pinned])
+        # A density at a random point is needed at every node of another integral.
+        pieces = (piece for law in self.model.ancestry([q]) for piece in law.pieces)
+        normal = all(isinstance(piece.family, Normal) or not piece.free for piece in pieces)
+        plain = not (q.events or q.has(*STATISTICS) or any(case.solved for case in pinned))
+        total = Case.of_normals if normal and plain and self.model.is_random(q) else Case.total
+        return self._conditional(q, bound, cases, [(c, total(c)) for c in pinned], total)
 
     def _conditional(
         self,
@@ -162,10 +168,11 @@ class Lowering(Translator):
         bound: Bindings,
         cases: list[Case],
         totals: list[tuple[Case, Term]],
+        weight: Callable[[Case], Term] = Case.total,
     ) -> Term:
         """Divide by the weight of the condition. Atoms, where there are any, outweigh densities."""
         above = _by_thinness(totals)
-        below = _by_thinness((case, case.total()) for case in cases) if q.given else {0: ONE}
+        below = _by_thinness((case, weight(case)) for case in cases) if q.given else {0: ONE}
         result = None
         for thinness in sorted(below, reverse=True):
             layers = [total for k, total in sorted(above.items()) if k >= thinness]

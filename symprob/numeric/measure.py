@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from sympy import Expr
@@ -10,7 +10,7 @@ from sympy import Expr
 from symprob.algebra.functions import derivative
 from symprob.model.laws import Law, Piece
 from symprob.numeric import terms
-from symprob.numeric.inversion import jacobian, roots, slope_of
+from symprob.numeric.inversion import Root, jacobian, roots, slope_of
 from symprob.numeric.terms import (
     COMPARISONS,
     CONDITIONS,
@@ -77,6 +77,21 @@ class Case:
         for x in reversed(self.variables):
             root = self.solved[1] if self.solved and self.solved[0] is x else None
             parts = _eliminated(x, parts, root)
+        return mul(*parts)
+
+    def of_normals(self) -> Term:
+        """The total, for weights that are all normal densities: each integral has a closed form."""
+        parts = list(factors(mul(*self.weights)))
+        for x in reversed(self.variables):
+            inside = [part for part in parts if x in part.free]
+            plain = all(part.op == "exp" for part in inside)
+            powers = polynomial(add(*(part.args[0] for part in inside)), x) if plain else ()
+            if len(powers) != 3:
+                return self.total()
+            c, b, a = powers
+            peak = sub(c, terms.div(mul(b, b), mul(terms.number(4), a)))
+            width = terms.power(terms.div(terms.PI, terms.neg(a)), terms.HALF)
+            parts = [*(part for part in parts if x not in part.free), width, term("exp", peak)]
         return mul(*parts)
 
 
@@ -177,20 +192,18 @@ class Measure:
         continuous = _continuous_in(margin, case)
         if not continuous:
             return [_at_a_mass(case, margin)]
+        x, found = _solved_for(continuous, case, function, value)
+        if flat := next(_vanishing(function, x, case), None) if found else None:
+            vanishes, without = flat
+            return [
+                *self._at_a_density(case.times(terms.negation(vanishes)), function, value, subject),
+                *self._at_a_density(case.times(vanishes), without, value, subject),
+            ]
         case = replace(case, thinness=case.thinness + 1)
-        slopes = {x: line[1] for x in continuous if len(line := polynomial(margin, x)) == 2}
-        if slopes:
-            x = min(slopes, key=lambda x: slopes[x].op != "number")
-            return [case.without(x, root_of_line(margin, x)).times(jacobian(slopes[x]))]
-        # A search for roots is kept for the last variable, since nothing can be pinned after it.
-        if sum(not x.data.discrete for x in case.variables) > 1:
-            solutions = {x: found for x in continuous if (found := roots(function, value, x))}
-            if solutions:
-                x = min(solutions, key=lambda x: len(solutions[x]))
-                return [case.times(weight).without(x, at) for at, weight in solutions[x]]
+        if found:
+            return [case.times(weight).without(x, at) for at, weight in found]
         if len(continuous) > 1 or not function.is_formula:
             raise NoMethodError("this function of the variables has no numeric density")
-        x = continuous[0]
         order = sorted(case.variables, key=lambda v: (not v.data.discrete, v is not x))
         slope = self._slope(case, function, x, subject)
         return [replace(case, variables=tuple(order), solved=(x, margin)).times(jacobian(slope))]
@@ -203,6 +216,35 @@ class Measure:
             if len(names) > 1 or not names[0].is_Symbol or case.bound[names[0]] is not x:
                 raise
             return self.translate(derivative(subject, names[0]), case.bound)
+
+
+def _solved_for(
+    continuous: list[Term], case: Case, function: Term, value: Term
+) -> tuple[Term, list[Root]]:
+    """The simplest variable to solve for, and its roots; none if they must be searched for."""
+    margin = sub(function, value)
+    slopes = {x: line[1] for x in continuous if len(line := polynomial(margin, x)) == 2}
+    if slopes:
+        x = min(slopes, key=lambda x: slopes[x].op != "number")
+        return x, [Root(root_of_line(margin, x), jacobian(slopes[x]))]
+    if sum(not x.data.discrete for x in case.variables) == 1:
+        return continuous[0], []
+    solutions = [(x, found) for x in continuous if (found := roots(function, value, x))]
+    return min(solutions, key=lambda pair: len(pair[1]), default=(continuous[0], []))
+
+
+def _vanishing(function: Term, x: Term, case: Case) -> Iterator[tuple[Term, Term]]:
+    """Conditions under which a coefficient of x is 0, each with the function as it is then."""
+    line = polynomial(function, x)
+    products = line[1:] if len(line) == 2 else terms.subterms(function, x)
+    for factor in (f for product in products for f in factors(product)):
+        vanishes = compare("zero", factor)
+        steady = factor.op in ("symbol", "add") and not _continuous_in(factor, case)
+        if steady and factor.free and terms.negation(vanishes) not in case.weights:
+            yield (
+                vanishes,
+                line[0] if len(line) == 2 else substitute(function, {factor: terms.ZERO}),
+            )
 
 
 def _continuous_in(t: Term, case: Case) -> list[Term]:

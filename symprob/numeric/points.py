@@ -9,12 +9,16 @@ from fractions import Fraction
 from itertools import chain, islice, pairwise
 
 import mpmath
+import numpy as np
 import sympy
 from sympy import Basic, Rel, Symbol
 
 from symprob.algebra.domain import Domain
 from symprob.numeric import terms
+from symprob.numeric.balls import Ball
 from symprob.numeric.formulas import as_values, is_true, precise_value
+from symprob.numeric.methods import METHODS
+from symprob.numeric.scopes import Scope
 from symprob.numeric.terms import Term
 from symprob.numeric.translation import translate
 from symprob.results.derivation import Point
@@ -26,7 +30,8 @@ _ATTEMPTS = 60
 _PRIMES = (7, 11, 13, 17, 19, 23)
 _SIMPLE = [Fraction(v) for v in ("1", "2", "3", "1/2", "4", "1/4", "-1", "0", "5", "3/4", "-2")]
 _EXTREME = [Fraction(v) for v in ("-1", "0", "10", "1/10", "-3", "100", "1/100", "-40", "1000")]
-_SCAN = sorted(s * Fraction(4) ** k for s in (1, -1) for k in range(-6, 12))
+_SCAN = np.sort([s * 4.0**k for s in (1, -1) for k in range(-6, 12)])
+_SCANS, _FINE = 6, 257
 
 
 def contains(domain: Domain, point: Point) -> bool:
@@ -137,23 +142,31 @@ def _zeros(margin: Term, x: Term, values: Values) -> list[Fraction]:
     if len(terms.polynomial(margin, x)) == 2:
         roots = [_value(terms.root_of_line(margin, x), values)]
     else:
-        grid = [(float(at), _value(margin, {**values, x: at})) for at in _SCAN]
-        roots = [
-            _bisect(margin, x, values, a, b, at_a > 0)
-            for (a, at_a), (b, at_b) in pairwise(grid)
-            if (at_a > 0) != (at_b > 0) and not (math.isnan(at_a) and at_b <= 0)
-        ]
+        try:
+            with np.errstate(all="ignore"):
+                roots = _searched(
+                    margin, x, Scope.at({y: values[y] for y in values if y is not x}, METHODS)
+                )
+        except NoMethodError:
+            return []
     return [_simplest_near(root) for root in roots if math.isfinite(root)]
 
 
-def _bisect(margin: Term, x: Term, values: Values, a: float, b: float, above: bool) -> float:
-    for _ in range(36):
-        middle = (a + b) / 2
-        if (_value(margin, {**values, x: Fraction(middle)}) > 0) == above:
-            a = middle
-        else:
-            b = middle
-    return 0.0 if abs(a) < 1e-12 else a
+def _searched(margin: Term, x: Term, scope: Scope) -> list[float]:
+    """Where a term starts or stops being positive: a scan, then ever finer ones."""
+    grid = _SCAN[None]
+    for _ in range(_SCANS):
+        inner = scope.within({x: Ball(grid)}, np.zeros(len(grid), int), grid.shape[1])
+        ball = inner.value(margin)
+        above = np.broadcast_to((ball.sign().real > 0) & np.isreal(ball.mid), grid.shape)
+        changes = above[:, 1:] != above[:, :-1]
+        if grid.shape[1] == _FINE:  # one change in each bracket is enough
+            changes &= changes.cumsum(axis=1) == 1
+        line, column = np.nonzero(changes)
+        if not len(line):
+            return []
+        grid = np.linspace(grid[line, column], grid[line, column + 1], _FINE, axis=1)
+    return [0.0 if abs(at) < 1e-12 else at for at in grid[:, _FINE // 2].tolist()]
 
 
 def _simplest_near(value: float) -> Fraction:

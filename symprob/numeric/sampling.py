@@ -165,7 +165,7 @@ class Draws:
             drawn = written.by_inversion(self.root, total, piece.normalised, self.rng, self.size)
             self.values[terms.symbol(piece.free[0])] = drawn
         elif piece.free:
-            self._by_importance(piece)
+            self._by_importance(piece, alone)
         for name, value in piece.fixed:
             self.values[terms.symbol(name)] = np.broadcast_to(self._lowered(value), self.size)
 
@@ -180,7 +180,7 @@ class Draws:
         except ValueError as error:  # NumPy's samplers refuse some extreme parameters
             raise NoMethodError(f"{family} cannot be sampled here") from error
 
-    def _by_importance(self, piece: Piece) -> None:
+    def _by_importance(self, piece: Piece, alone: bool) -> None:
         """Spread each variable over its limits, and weigh the draw by the ratio of densities."""
         case = self.lowering.measure.of_piece(piece, {})
         over, spread = case.total(), np.ones(self.size)
@@ -192,9 +192,12 @@ class Draws:
             self.values[x], room = written.proposed(lo, hi, x.data.discrete, self.rng)
             self.values[terms.symbol(name)] = self.values[x]
             over, spread = over.args[0], spread * room
-        constant = terms.ONE if piece.normalised else self.lowering.measure.constant(piece, {})
+        # The constant of a kernel in many variables is best left to the draws themselves.
+        unscaled = not piece.normalised and alone and len(piece.free) > 2 and piece.weight == 1
+        known = piece.normalised or unscaled
+        constant = terms.ONE if known else self.lowering.measure.constant(piece, {})
         weight = np.where(spread > 0, self.of(terms.mul(*case.weights, constant)) * spread, 0.0)
-        self._weigh(slice(None), weight)
+        self._weigh(slice(None), weight / weight.mean() if unscaled else weight)
 
     def _member(self, scope: Scope, t: Term) -> Ball:
         law = self.lowering.model.law_of[t.data]

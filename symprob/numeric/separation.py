@@ -112,17 +112,24 @@ def _expanded(body: Term, variables: frozenset[Term]) -> Polynomial:
         if involved > 1 and (t.op == "exp" or (t.op == "pow" and _is_counted_power(t, variables))):
             parts = [mul(c, _as_term(m)) for m, c in expand(t.args[-1]).items()]
             return {tuple((term(t.op, *t.args[:-1], part), 1) for part in parts): ONE}
-        if involved > 1 and t.op == "log" and t.args[0].op == "mul":
-            # A factor that is negative somewhere has no log there, and the plain form takes over.
-            groups: dict[frozenset[Term], list[Term]] = {}
-            for factor in t.args[0].args:
-                groups.setdefault(variables & factor.free, []).append(factor)
-            if len(groups) > 1:
-                return expand(add(*(term("log", mul(*group)) for group in groups.values())))
+        if involved > 1 and t.op == "log" and (split := _split_log(t.args[0], variables)):
+            return expand(split)
         return {((t, 1),): ONE}
 
     powers = range(2, _HIGHEST_POWER + 1)
     return expand(body)
+
+
+def _split_log(t: Term, variables: frozenset[Term]) -> Term | None:
+    """A factor that is negative somewhere has no log there, and the plain form takes over."""
+    exponents, groups = [], dict[frozenset[Term], list[Term]]()
+    for factor in terms.factors(t):
+        if factor.op == "exp" and terms.IMAGINARY not in terms.parts_of(factor):
+            exponents.append(factor.args[0])
+        else:
+            groups.setdefault(variables & factor.free, []).append(factor)
+    logs = [term("log", mul(*group)) for group in groups.values()]
+    return add(*exponents, *logs) if exponents or len(logs) > 1 else None
 
 
 def _is_counted_power(t: Term, variables: frozenset[Term]) -> bool:

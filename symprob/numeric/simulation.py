@@ -41,7 +41,7 @@ _PILOT = 200  # draws that show what one costs
 _FEWEST_DRAWS = 1000
 _FEW_LAWS = 8
 _WORK = 60  # operations for each draw that was asked for; costlier draws are fewer
-_MOST_WORK = 8e7
+_MOST_WORK = 3e7
 _HEAVY = (
     "the draws look to have infinite variance (tail index {:.2g}), so there is no standard error"
 )
@@ -80,7 +80,7 @@ def simulate(expr: Expr, model: Model, point: Point, draws: int, seed: int) -> E
         with np.errstate(all="ignore"):
             if not plan.statistics:
                 return None
-            count, budget = _affordable(plan, point, draws), Budget(_MOST_WORK + 4 * _WORK * draws)
+            count, budget = _affordable(plan, point, draws), Budget(_MOST_WORK + 3 * _WORK * draws)
             return _Run(plan, point, count - count % _BATCHES, seed, budget).estimate(formula)
     except NoMethodError:
         return None

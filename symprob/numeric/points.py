@@ -265,6 +265,7 @@ class _Space:
                 if x in self.integers
                 else _fraction_within(lo, hi, rng, reach, not negative, prime)
                 for lo, hi in gaps
+                if x not in self.integers or math.isinf(hi - lo) or math.floor(lo) + 1 < hi
             )
             options = (v for v in chain(inner, ends) if self._allows(x, v, due, values))
             value = next(options, None)
@@ -293,7 +294,7 @@ class _Space:
         plain = [k for k in choices if abs(k) > 1 and k not in values.values()]
         if small is not None and len(plain) > 1 and plain[0] > 0:
             return Fraction(plain[small])
-        return Fraction(rng.choice(plain or choices or [first]))
+        return Fraction(rng.choice(plain or choices))
 
     def _nearest(self, wishes: dict[Term, Sequence[Fraction]], first: Term | None) -> Values | None:
         """The point that grants each symbol in turn the first wish that it can."""

@@ -55,3 +55,9 @@ def test_probing_starts_simply_and_crosses_switches():
 def test_contains():
     domain = Domain([k > 1], [k])
     assert [contains(domain, {k: Fraction(v)}) for v in ("2", "1", "5/2")] == [True, False, False]
+
+
+def test_a_size_starts_small_whatever_bounds_it_has():
+    sizes = [point[n] for point in generic_points(Domain([n + 1 >= 0, n >= 0], [n]), [n], 3)]
+    assert sizes[:2] == [3, 2]
+    assert sizes[2] > 3

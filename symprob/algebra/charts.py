@@ -18,7 +18,7 @@ from symprob.algebra.identities import is_zero
 from symprob.algebra.limits import limit
 from symprob.algebra.polynomials import coefficients
 from symprob.algebra.rational import expand, factorise, size
-from symprob.algebra.relations import between
+from symprob.algebra.relations import between, spelled
 from symprob.algebra.rewriting import Opener, replace_functions, substitute
 from symprob.algebra.signs import NEGATIVE, POSITIVE, ZERO
 from symprob.algebra.special import lambert
@@ -82,7 +82,9 @@ def partition(
             for a, b, sign in reversed(sign_chart(split.margin, x, lo, hi, work)):
                 fact = having_sign(split.margin, MASK_OF_SIGN[sign])
                 if fact in facts:
-                    raise NoMethodError(f"cannot find the sign of {split.margin}") from None
+                    raise NoMethodError(
+                        f"cannot find the sign of {spelled(split.margin)}"
+                    ) from None
                 waiting.append((a, b, (*facts, fact)))
         else:
             yield lo, hi, value, branch
@@ -109,7 +111,7 @@ def sign_chart(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart:
             chart = method(g, x, lo, hi, inside)
             if chart is not None:
                 return chart
-    raise NoMethodError(f"cannot solve {g} = 0 for {x.name}")
+    raise NoMethodError(f"cannot solve {spelled(g)} = 0 for {x.name}")
 
 
 def _around(root: Expr, slope: int, lo: Expr, hi: Expr, work: Work) -> Chart:

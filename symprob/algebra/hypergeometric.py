@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import permutations
 from math import comb
 
@@ -28,18 +28,19 @@ def hypergeometric(upper: Sequence[Expr], lower: Sequence[Expr], z: Expr, work: 
     ups, lows, z = [expand(a) for a in upper], [expand(b) for b in lower], factorise(z)
     for a in list(ups):
         if a in lows:
-            ups.remove(a), lows.remove(a)
+            ups.remove(a)
+            lows.remove(a)
     if z == 0:
         return S.One
     if not lows and len(ups) < 2:
         return factorise(1 - z) ** -ups[0] if ups else exp(z)
     if len(ups) == 2 and len(lows) == 1 and z == 1:
-        return _gauss(*ups, lows[0], work)
+        return _gauss(ups[0], ups[1], lows[0], work)
     if counts := [-a for a in ups if is_count(-a)]:
         return _first_terms(ups, lows, z, min(counts).p + 1)
     value = _completed(ups, lows, z, work)
     if value is None and len(lows) == 1 and len(ups) < 3:
-        value = (_bessel, _confluent, _ordinary)[len(ups)](*ups, lows[0], z, work)
+        value = _WITH_ONE_LOWER[len(ups)](*ups, lows[0], z, work)
     if value is None and work.effort == 0:
         raise NoMethodError("the series has no name but the hypergeometric function's")
     return sympy.hyper(ups, lows, z) if value is None else value
@@ -70,7 +71,8 @@ def _completed(upper: list[Expr], lower: list[Expr], z: Expr, work: Work) -> Exp
         return None
     missing = m.p - 1
     ups, lows = [a - missing for a in upper], [b - missing for b in lower]
-    ups.remove(S(1 - missing)), lows.remove(S.One)
+    ups.remove(S(1 - missing))
+    lows.remove(S.One)
     if any(rising(parameter, missing) == 0 for parameter in ups + lows):
         return None
     whole = hypergeometric(ups, lows, z, work) - _first_terms(ups, lows, z, missing)
@@ -113,6 +115,9 @@ def _ordinary(first: Expr, second: Expr, c: Expr, z: Expr, work: Work) -> Expr |
     return None
 
 
+_WITH_ONE_LOWER: tuple[Callable[..., Expr | None], ...] = (_bessel, _confluent, _ordinary)
+
+
 def _quadratic(a: Expr, c: Expr, z: Expr, work: Work) -> Expr | None:
     """2F1(a, a + 1/2; c; z), for the values of c that make it algebraic."""
     catalan = 2 / (1 + sqrt(1 - z))
@@ -145,17 +150,19 @@ def _beta_tail(a: Expr, c: Expr, z: Expr, work: Work) -> Expr | None:
 def incomplete_beta(a: Expr, b: Expr, w: Expr, work: Work) -> Expr | None:
     """An antiderivative of w^(a-1) (1-w)^(b-1) on (0, 1), which vanishes at 0 if a > 0."""
     if is_count(b - 1):
-        terms = (comb(b.p - 1, i) * (-1) ** i * power_antiderivative(w, a + i) for i in range(b.p))
-        return Add(*terms)
+        return _by_binomial_theorem(a, b.p - 1, w)
     if is_count(a - 1):
-        at_w, at_zero = (incomplete_beta(b, a, 1 - point, work) for point in (w, S.Zero))
-        return at_zero - at_w
+        return _by_binomial_theorem(b, a.p - 1, S.One) - _by_binomial_theorem(b, a.p - 1, 1 - w)
     if all(is_count(abs(2 * n)) for n in (a, b) if n.is_Rational) and a.is_Rational & b.is_Rational:
         return _by_recurrence(a, b, w)
     if work.domain.is_positive(a) and work.domain.is_positive(b):
         regularised = w if w in (0, 1) else sympy.betainc_regularized(a, b, 0, w)
         return beta_of(a, b) * regularised
     return None
+
+
+def _by_binomial_theorem(a: Expr, n: int, w: Expr) -> Expr:
+    return Add(*(comb(n, i) * (-1) ** i * power_antiderivative(w, a + i) for i in range(n + 1)))
 
 
 def _by_recurrence(a: Expr, b: Expr, w: Expr) -> Expr:

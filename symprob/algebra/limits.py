@@ -141,7 +141,8 @@ class _Asymptotics:
             self.depth -= 1
 
     def _of_sum(self, e: Add) -> Leading:
-        weights, growth = [], S.Zero
+        weights: list[Expr] = []
+        growth = S.Zero
         for coefficient, other in map(self.leading, e.args):
             if coefficient == 0:
                 continue
@@ -151,6 +152,12 @@ class _Asymptotics:
             elif gap is not S.NegativeInfinity:
                 weights.append(coefficient * exp(gap))
         total = Add(*weights)
+        if (
+            len(weights) == 1
+            and total.free_symbols
+            and not total.has(_OSCILLATING, S.ImaginaryUnit)
+        ):
+            self.sign(total)  # where it vanishes, another term leads
         if len(weights) < 2 or not is_zero(total, self.work.domain):
             return Leading(total, growth)
         if (split := self._with_growth_outside_logs(e)) != e:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from sympy import Basic, Expr, S, Symbol, ceiling, floor
 
 from symprob.algebra.charts import MASK_OF_SIGN, sign_chart
-from symprob.algebra.relations import between, eq, le
+from symprob.algebra.relations import between, eq, le, spelled
 from symprob.algebra.rewriting import Opener, substitute
 from symprob.algebra.switches import extreme
 from symprob.algebra.work import MOST_CASES, Impossible, Split, Work, having_sign
@@ -54,7 +54,9 @@ def integer_partition(
                 raise
             for a, b, mask in reversed(_ranges_by_sign(split, k, lo, hi, work)):
                 if (fact := having_sign(split.margin, mask)) in facts:
-                    raise NoMethodError(f"cannot find the sign of {split.margin}") from None
+                    raise NoMethodError(
+                        f"cannot find the sign of {spelled(split.margin)}"
+                    ) from None
                 waiting.append((a, b, (*facts, fact)))
         else:
             yield lo, hi, value, branch

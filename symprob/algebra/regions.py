@@ -59,7 +59,7 @@ def total(f: Expr, variables: Sequence[Symbol], discrete: frozenset[Symbol], wor
     if solved := _without_an_equation(f, variables, discrete, work):
         return total(*solved, discrete, work)
     if parts := without_rounding(f, variables, discrete, work):
-        return Add(*(total(g * indicator(cell), *rest, work) for g, cell, *rest in parts))
+        return Add(*(total(g * indicator(cell), xs, whole, work) for g, cell, xs, whole in parts))
     failure = NoMethodError("no rule applies")
     for g, order in _arrangements(f, variables, discrete, work):
         attempt = work.branch()
@@ -181,7 +181,7 @@ def limits_of(
     bounds: dict[int, list[Expr]] = {1: [-S.Infinity], -1: [S.Infinity]}
     rest = []
     for factor in factors:
-        relation = factor.args[0] if isinstance(factor, Indicator) else None
+        relation = factor.args[0] if isinstance(factor, Indicator) else S.true
         usable = isinstance(relation, Rel) and not isinstance(relation, Ne if whole else Eq | Ne)
         line = usable and not relation.has(*SWITCHES) and coefficients(margin(relation), x, most=1)
         if not line or len(line) == 1 or (side := work.sign(line[1])) == 0:

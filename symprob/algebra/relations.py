@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
-from sympy import Abs, And, Eq, Expr, Ge, Gt, Le, Lt, Ne, Not, Or, Rel, S
+from sympy import Abs, And, Basic, Dummy, Eq, Expr, Ge, Gt, Le, Lt, Ne, Not, Or, Rel, S, Symbol
 from sympy.logic.boolalg import Boolean
 
 Comparison = Callable[[Expr, Expr], Boolean]
@@ -63,6 +63,13 @@ def conjuncts(conditions: Iterable[Boolean]) -> Iterator[Boolean]:
             yield from conjuncts([below(-condition.gts, inner), below(inner, condition.gts)])
         elif condition is not S.true:
             yield condition
+
+
+def spelled(e: Basic) -> str:
+    """An expression or condition for a message, with ^ and = as the notation has them."""
+    if isinstance(e, Eq | Ne):
+        return f"{spelled(e.lhs)} {'=' if isinstance(e, Eq) else '!='} {spelled(e.rhs)}"
+    return str(e.xreplace({d: Symbol(d.name) for d in e.atoms(Dummy)})).replace("**", "^")
 
 
 def is_strict(relation: Rel) -> bool:

@@ -43,11 +43,10 @@ def without_rounding(
     x, *others = (v for v in variables if u.has(v))
     line = coefficients(u, x, most=1) if x in discrete else None
     whole_otherwise = all(v in discrete for v in others)
-    if isinstance(call, Mod) and call.args == (x, 2) and x in discrete:
-        # A sum over every other term has half the integers' limits, which are seldom whole.
-        parts = [(substitute(e, {call: S(r)}), (1 + (-1) ** (x + r)) / 2) for r in (0, 1)]
-        if isinstance(e, Expr):
-            return [Unrounded(part * half, (), list(variables), discrete) for part, half in parts]
+    if isinstance(call, Mod) and call.args == (x, 2) and x in discrete and isinstance(e, Expr):
+        # (1 ± (-1)^x)/2 picks every other term, and keeps the limits whole.
+        halves = (substitute(e, {call: S(r)}) * (1 + (-1) ** (x + r)) / 2 for r in (0, 1))
+        return [Unrounded(half, (), list(variables), discrete) for half in halves]
     if line and line[1].is_Rational and line[1].q <= _MOST_RESIDUES and whole_otherwise:
         period, parts = line[1].q, []
         renamed = [k if v == x else v for v in variables]

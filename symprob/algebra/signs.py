@@ -144,7 +144,8 @@ def range_facts(atom: Expr, sign_of: SignOf) -> Iterator[tuple[Expr, int]]:
             slack = abs(Rational(value)) / 10**15
             yield atom - Rational(value) + slack, POSITIVE
             yield atom - Rational(value) - slack, NEGATIVE
-        return
+        if atom.func not in _RANGES:
+            return
     yield atom, sign_from_form(atom, sign_of)
     if atom.func in _RANGES:
         least, greatest, strictly = _RANGES[atom.func]

@@ -135,7 +135,8 @@ def _gammas_named(product: Mul, domain: Domain) -> Expr:
         for pair, single, side in ((below, above, 1), (above, below, -1)):
             while found := _gamma_triple(pair, single, offset, domain):
                 a, b = sorted(found, key=size)
-                pair.remove(a), pair.remove(b), single.remove(a + b - offset)
+                for arguments, used in ((pair, a), (pair, b), (single, a + b - offset)):
+                    arguments.remove(used)
                 named = sympy.binomial(a + b - 2, a - 1, evaluate=False) if offset else None
                 rest.append(named**side if named else sympy.beta(a, b, evaluate=False) ** -side)
     for arguments, side in ((above, 1), (below, -1)):

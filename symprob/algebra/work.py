@@ -38,7 +38,7 @@ from symprob.algebra import relations
 from symprob.algebra.domain import Domain, allowed_signs
 from symprob.algebra.identities import is_zero
 from symprob.algebra.rational import factorise
-from symprob.algebra.rewriting import real_part
+from symprob.algebra.rewriting import real_and_imaginary, real_part
 from symprob.algebra.signs import (
     ANY,
     NEGATIVE,
@@ -123,6 +123,15 @@ class Work:
         """Require a positive real part."""
         self.require(relations.gt(real_part(e), 0))
 
+    def insist_nonzero(self, divisor: Expr) -> None:
+        """A zero at a real parameter is removable. One at a whole parameter needs its own case."""
+        parts = [part for part in real_and_imaginary(factorise(divisor)) if part != 0]
+        counted = all(
+            part.free_symbols <= self.domain.integers and part.is_polynomial() for part in parts
+        )
+        if counted and len(parts) == 1 and not self.decide(relations.ne(parts[0], 0)):
+            raise NoMethodError("the rule divides by 0 here")
+
     def sign(self, e: Expr) -> int:
         """1, -1 or 0."""
         return {POSITIVE: 1, NEGATIVE: -1, ZERO: 0}[self._among(e, (POSITIVE, NEGATIVE, ZERO))]
@@ -166,7 +175,7 @@ class Work:
         if e.is_number or e.has(S.ImaginaryUnit, S.NaN, S.Infinity, S.NegativeInfinity):
             if is_zero(e, self.domain):
                 return next(mask for mask in masks if mask & ZERO)
-            raise NoMethodError(f"cannot find the sign of {e}")
+            raise NoMethodError(f"cannot find the sign of {relations.spelled(e)}")
         if self.domain.is_evidently_empty():
             raise Impossible
         # Ask about one factor at a time, so that the cases are stated simply.
@@ -179,7 +188,7 @@ class Work:
         base, power = unknown[0].args if unknown[0].is_Pow else (unknown[0], S.One)
         if len(unknown) == 1 and power.is_odd and power > 0:
             flipped = list(signs.values()).count(NEGATIVE) % 2
-            masks = (opposite(mask) if flipped else mask for mask in left)
+            masks = tuple(opposite(mask) if flipped else mask for mask in left)
             side = self.domain.sign(
                 base
             )  # for a base that is never negative, "not 0" is "positive"
@@ -242,7 +251,9 @@ def in_cases(
             allowed = NONZERO if _varies_smoothly(split.margin, continuous) else ANY
             cases = [having_sign(split.margin, m & allowed) for m in split.masks if m & allowed]
             if any(case in constraints for case in cases):
-                raise NoMethodError(f"cannot find the sign of {split.margin}") from None
+                raise NoMethodError(
+                    f"cannot find the sign of {relations.spelled(split.margin)}"
+                ) from None
             waiting += [(*constraints, case) for case in reversed(cases)]
         else:
             yield Case(constraints, value, branch)

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 
 import sympy
-from sympy import Basic, Expr, Mul, Symbol
+from sympy import Basic, Expr, Mul, Symbol, Tuple
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.domain import Domain
-from symprob.algebra.functions import Indicator
+from symprob.algebra.functions import Indicator, derivative
 from symprob.algebra.polynomials import coefficients
-from symprob.algebra.relations import ge, gt, margin
+from symprob.algebra.relations import ge, gt, margin, spelled
 from symprob.algebra.rewriting import substitute
 from symprob.model.laws import Law, Requirement
-from symprob.model.processes import typical
+from symprob.model.processes import STATISTICS, typical
 from symprob.model.quantities import Entropy, MutualInformation, Quantity, is_event
 from symprob.results.errors import InputError
 
@@ -47,7 +47,7 @@ class Model:
         domain = self.domain.given(*conditions, integers=integers)
         if domain is not self.domain and domain.is_empty():
             involved = set(integers).union(*(c.free_symbols for c in conditions))
-            stated = ", ".join(map(str, domain.about(involved).constraints))
+            stated = ", ".join(map(spelled, domain.about(involved).constraints))
             raise InputError(f"the assumptions contradict each other: {stated}")
         return replace(self, domain=domain)
 
@@ -63,9 +63,12 @@ class Model:
                     help=f"declare {variable} before the statements that mention it",
                 )
         domain = self.domain
+        written = [
+            v for piece in law.pieces if piece.family for v in piece.family.parameters.values()
+        ]
+        if any(e.has(*law.variables) for e in (*written, *(r.condition for r in law.requirements))):
+            raise InputError(f"the law of {law.variables[0]} mentions that variable itself")
         for requirement in law.requirements:
-            if not requirement.condition.free_symbols.isdisjoint(law.variables):
-                raise InputError(f"the law of {law.variables[0]} mentions that variable itself")
             domain = self._meeting(requirement, domain)
         for root in self._roots_of_variances(law) if law.requirements else ():  # not a derived law
             if not domain.is_nonpositive(root):
@@ -91,9 +94,8 @@ class Model:
         if narrowed is not domain and narrowed.is_empty():
             if whole is not None:
                 raise InputError(f"{requirement.words}, and {whole} cannot be one")
-            relation = f"{condition.lhs} {condition.rel_op.replace('==', '=')} {condition.rhs}"
             cause = "contradicts the assumptions" if condition.free_symbols else "is false"
-            raise InputError(f"{requirement.words}, and {relation} {cause}")
+            raise InputError(f"{requirement.words}, and {spelled(condition)} {cause}")
         return narrowed
 
     def _for_every_value(self, requirement: Requirement, domain: Domain) -> list[Boolean]:
@@ -108,7 +110,7 @@ class Model:
             worst = [case for e in worst for case in self._extremes(e, law, domain)]
         needs = [ge(e, 0) for e in worst]
         if any(domain.holds(need) is False for need in needs):
-            raise InputError(f"{requirement.words}, and {condition} can fail")
+            raise InputError(f"{requirement.words}, and {spelled(condition)} can fail")
         return [need for need in needs if not domain.holds(need)]
 
     def _extremes(self, e: Expr, law: Law, domain: Domain) -> list[Expr]:
@@ -212,6 +214,24 @@ class Model:
                 whole &= {*piece.discrete, *(v for v, at in piece.fixed if inner.is_integer(at))}
             joint = joint.given(integers=whole)
         return joint
+
+    def is_singular(self, expressions: Sequence[Expr]) -> bool:
+        """Whether the continuous ones among these are tied, somewhere, by an equation."""
+        parts = [self.inlined(e) for e in expressions if self.kind(e) is Kind.CONTINUOUS]
+        if len(parts) < 2 or all(part.is_Symbol for part in parts):
+            return len(set(parts)) < len(parts)
+        if any(part.has(*STATISTICS) for part in parts):
+            return len(set(parts)) < len(parts)
+        variables = [v for v in self.random_in(Tuple(*parts)) if self.kind(v) is not Kind.DISCRETE]
+        jacobian = sympy.Matrix([[derivative(part, v) for v in variables] for part in parts])
+        symbols = sorted(jacobian.free_symbols, key=str)
+        # Its rank, at two points that take the symbols in opposite orders.
+        for order in (symbols, symbols[::-1]):
+            at = {symbol: sympy.Rational(3 + 4 * i, 11 + 6 * i) for i, symbol in enumerate(order)}
+            numbers = jacobian.xreplace(at).evalf(30)
+            if abs((numbers * numbers.H).det(method="berkowitz").evalf()) < 1e-20:
+                return True
+        return False
 
     def is_whole(self, expression: Expr, domain: Domain | None = None) -> bool:
         """Whether a random expression takes only integer values."""

@@ -62,6 +62,12 @@ class Quantity(Expr):
     def events(self) -> tuple[Boolean, ...]:
         return tuple(item for item in self.given if is_event(item))
 
+    @property
+    def conditioned(self) -> list[Expr]:
+        """The random expressions that are given, as variables or at a value."""
+        sides = [item.lhs if isinstance(item, Eq) else item for item in self.given]
+        return [part for side in sides if not is_event(side) for part in components(side)]
+
     def definition(self, model: Model) -> Expr | None:
         """This quantity in terms of simpler ones; None if it is primitive."""
         return None
@@ -297,7 +303,7 @@ class Cumulant(Quantity):
 
 
 class Mgf(Quantity):
-    spellings = ("mgf", "MGF")
+    spellings: ClassVar[tuple[str, ...]] = ("mgf", "MGF")
     points = 1
 
     def exponent(self) -> Expr:
@@ -340,6 +346,8 @@ class Entropy(Quantity):
 
     def definition(self, model: Model) -> Expr:
         x = self.subject
+        if model.is_singular([*components(x), *self.conditioned]):
+            raise NoMethodError("the variables are tied together, and have no joint density")
         return -Expectation(log(Density(x, x, given=self.given)), given=self.events)
 
 
@@ -350,6 +358,10 @@ class MutualInformation(Quantity):
     def definition(self, model: Model) -> Expr:
         x, y = self.operands
         both = Tuple(*components(x), *components(y))
+        if model.is_singular([*both, *self.conditioned]):
+            if self.given or any(model.is_singular(components(z)) for z in (x, y)):
+                raise NoMethodError("the variables are tied together, and have no joint density")
+            return S.Infinity  # the joint law has mass where the product of the marginals has none
         joint, first, second = (Density(z, z, given=self.given) for z in (both, x, y))
         return Expectation(log(joint) - log(first) - log(second), given=self.events)
 
@@ -365,7 +377,7 @@ class Divergence(Quantity):
         if len(components(x)) != len(components(y)):
             raise InputError(f"{self.spellings[0]} compares laws of the same dimension")
         kinds = [[model.kind(part) for part in components(z)] for z in (x, y)]
-        if None in kinds[0] + kinds[1]:
+        if None in kinds[0] + kinds[1] or any(model.is_singular(components(z)) for z in (x, y)):
             raise NoMethodError("a divergence needs laws that are wholly discrete or continuous")
         if kinds[0] != kinds[1]:
             return self.singular

@@ -33,7 +33,7 @@ from sympy.logic.boolalg import Boolean
 from symprob.algebra.functions import Indicator, derivative
 from symprob.algebra.rational import expand
 from symprob.algebra.regions import as_function, indicator
-from symprob.algebra.relations import conjuncts, eq, ge, is_strict, le, margin
+from symprob.algebra.relations import conjuncts, eq, ge, is_strict, le, margin, spelled
 from symprob.algebra.rewriting import Opener, substitute
 from symprob.algebra.switches import SWITCHES, without_switches
 from symprob.algebra.tidy import NOT_FINITE, simplified
@@ -102,9 +102,7 @@ class Averages:
             within, zeros = observations(events, self.model)
             found = self.masses(within, zeros) if zeros else {0: self.mean(within)}
             if not any(found.values()):
-                stated = " and ".join(
-                    str(event).replace("**", "^") for event in map(_typed, events)
-                )
+                stated = " and ".join(map(spelled, events))
                 raise Excluded(f"cannot condition on {stated}, which has probability 0")
             self._evidence[key] = min(found.items())
         return self._evidence[key]
@@ -167,7 +165,10 @@ class Averages:
         if h not in self._means:
             value = self._by_structure(h) if len(self.model.ancestry([h])) > 1 else None
             self._means[h] = self._by_integral(h) if value is None else value
-        return without_switches(weight, self.work) * self._means[h]
+        weight, mean = without_switches(weight, self.work), self._means[h]
+        if mean.has(*NOT_FINITE) and not weight.has(S.ImaginaryUnit, *NOT_FINITE):
+            return mean * sign if (sign := self.work.sign(weight)) else S.Zero
+        return weight * mean
 
     def _by_integral(self, h: Expr) -> Expr:
         try:
@@ -176,6 +177,10 @@ class Averages:
             if not h.is_Add or len(self.model.random_in(h)) < 2:
                 raise
             return Add(*map(self.mean, h.args))
+        if value.is_infinite and len(self.model.random_in(h)) > 1:
+            known = self.model.joint_domain([h], self.work.domain)
+            # The part of the other sign may be infinite too.
+            self.work.trusted &= known.is_nonnegative(h) or known.is_nonpositive(h)
         return S.NaN if not value.has(*NOT_FINITE) and self._cancels_infinities(h) else value
 
     def _cancels_infinities(self, h: Expr) -> bool:
@@ -260,7 +265,8 @@ class Averages:
             return value
         if h.is_Add:
             value = Add(*map(self.mean, h.args))
-            return None if value.has(S.NaN) else simplified(value, self.work.domain)
+            apart = len(self.independent_groups(h.args)) == len(h.args)
+            return None if value.has(S.NaN) and not apart else simplified(value, self.work.domain)
         if h.is_Pow and h.exp.is_Integer and 1 < h.exp <= _HIGHEST_POWER_OF_A_SUM:
             parts = [Add(*group) for group in self.independent_groups(Add.make_args(h.base))]
             if sum(map(self.model.is_random, parts)) > 1:
@@ -356,7 +362,3 @@ def observations(events: Sequence[Boolean], model: Model) -> tuple[Expr, list[Ex
     parts = list(conjuncts(events))
     equations = [e for e in parts if isinstance(e, Eq) and model.is_random(e)]
     return indicator(e for e in parts if e not in equations), list(map(margin, equations))
-
-
-def _typed(event: Boolean) -> str:
-    return f"{event.lhs} = {event.rhs}" if isinstance(event, Eq) else str(event)

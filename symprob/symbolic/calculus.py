@@ -70,9 +70,10 @@ def evaluate(node: Expr, model: Model, work: Work, resolve: Resolve) -> Expr:
         return _derivative(binding, ends[0])
     if len(ends) != 2:
         raise NoMethodError("an integral or sum needs both its limits")
+    lo, hi = ends
     if isinstance(node, sympy.Product):
-        return _product(binding, *ends)
-    return _total(binding, *ends, whole=isinstance(node, sympy.Sum))
+        return _product(binding, lo, hi)
+    return _total(binding, lo, hi, whole=isinstance(node, sympy.Sum))
 
 
 def _total(binding: Binding, lo: Expr, hi: Expr, whole: bool) -> Expr:

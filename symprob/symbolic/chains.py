@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sympy import (
     Add,
+    Basic,
     Dummy,
     Eq,
     Expr,
@@ -41,7 +42,8 @@ _LONGEST_MULTIPLIED = 8  # steps, for a matrix with symbols in it
 
 def without_chains(question: Tuple, model: Model, work: Work) -> tuple[Tuple, Model]:
     """A variable for each time that is mentioned, whose law depends on the one before."""
-    laws, states = list(model.laws), {}
+    laws = list(model.laws)
+    states: dict[Basic, Basic] = {}
     for law in model.ancestry([question]):
         if not isinstance(law.process, Chain):
             continue

@@ -21,7 +21,7 @@ from symprob.algebra.polar import in_polar_coordinates
 from symprob.algebra.polynomials import coefficients
 from symprob.algebra.rational import factorise, size
 from symprob.algebra.regions import indicator, limits_of, total
-from symprob.algebra.relations import eq
+from symprob.algebra.relations import eq, ne
 from symprob.algebra.rewriting import substitute
 from symprob.algebra.rounding import without_rounding
 from symprob.algebra.special import Normaliser
@@ -139,7 +139,7 @@ def _ways_on(part: Integrand, work: Work) -> Iterator[Iterator[Integrand]]:
                 ]
             )
         choices = [(g, v) for g in part.zeros for v in reversed(continuous) if g.has(v)]
-        for g, v in sorted(choices, key=lambda choice: _difficulty(*choice, part))[:4]:
+        for g, v in sorted(choices, key=lambda choice: _difficulty(choice[0], choice[1], part))[:4]:
             yield _solved(part, g, v, work)
 
 
@@ -186,6 +186,12 @@ def _solved(part: Integrand, g: Expr, v: Symbol, work: Work) -> Iterator[Integra
     if line and len(line) == 2:
         if not line[1].has(*variables) and work.sign(line[1]) == 0:
             yield part._replace(zeros=(line[0], *zeros))
+        elif line[1].has(*part.discrete) and not inside.domain.is_nonzero(line[1]):
+            # The slope may be 0 with positive probability, and there g does not move with v.
+            yield part._replace(f=part.f * Indicator(eq(line[1], 0)), zeros=(line[0], *zeros))
+            yield at(
+                factorise(-line[0] / line[1]), part.f * Indicator(ne(line[1], 0)), inside.domain
+            )
         else:
             yield at(factorise(-line[0] / line[1]), part.f, inside.domain)
         return

@@ -156,8 +156,9 @@ def _term(shape: Expr, weight: Expr, x: Symbol) -> Term:
 
 
 @cache
-def _pattern(family: type[Family]) -> tuple[Family, list[Part], Domain] | None:
+def _pattern(family_name: str) -> tuple[Family, list[Part], Domain] | None:
     """The family's own parts, with an unknown for each parameter."""
+    family = all_families()[family_name]
     general, x = family(*(Dummy(name) for name in family.declared)), Dummy("x")
     whole = [general.parameters[name] for name, p in family.declared.items() if p.integer]
     domain = Domain([condition for _, condition in general.requirements()], whole)
@@ -173,7 +174,7 @@ def _pattern(family: type[Family]) -> tuple[Family, list[Part], Domain] | None:
 
 def _matched(
     family: type[Family], parts: list[Part], domain: Domain
-) -> tuple[Hashable, NamedLaw] | None:
+) -> tuple[tuple[int, int], NamedLaw] | None:
     """The law in this family, if it is in it, with a key by which simpler names come first."""
     x = Dummy()
     ends = Domain(family(*(Dummy() for _ in family.declared)).region(x)).bounds(x)
@@ -181,7 +182,7 @@ def _matched(
         e in NOT_FINITE for e in (parts[0].lo, parts[-1].hi)
     ]:
         return None
-    if (pattern := _pattern(family)) is None or len(pattern[1]) != len(parts):
+    if (pattern := _pattern(family.__name__)) is None or len(pattern[1]) != len(parts):
         return None
     general, own, allowed = pattern
     for equations in _equations(own, parts):

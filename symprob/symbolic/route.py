@@ -12,12 +12,12 @@ from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.conditions import pinned_symbols
 from symprob.algebra.domain import Domain
-from symprob.algebra.relations import conjuncts
+from symprob.algebra.relations import conjuncts, spelled
 from symprob.algebra.rewriting import CALCULUS, substitute
 from symprob.algebra.tidy import NOT_FINITE
 from symprob.algebra.work import Divergent, Split, Work, in_cases
 from symprob.model.model import Kind, Model
-from symprob.model.quantities import Cumulant, Quantity, components
+from symprob.model.quantities import Cumulant, Density, Hazard, Quantity, components
 from symprob.results.derivation import Step
 from symprob.results.errors import InputError, NoMethodError
 from symprob.symbolic.averages import Excluded
@@ -25,6 +25,7 @@ from symprob.symbolic.resolver import OFF_SUPPORT, Resolver, point_of
 
 T = TypeVar("T")
 
+_COUNTING_LETTERS = "ijkmn"
 EFFORTS = (0, 1, 2)  # see Work.effort
 
 
@@ -65,7 +66,7 @@ def setting_of(expressions: Sequence[Basic], model: Model, restriction: Domain) 
         for need in quantity.requirements():
             if need.free_symbols <= free:
                 if domain.holds(need) is False:
-                    raise InputError(f"{quantity} needs {need}")
+                    raise InputError(f"{spelled(quantity)} needs {spelled(need)}")
                 domain = domain.given(need)
         pairs = [e.args for e in conjuncts(quantity.events) if isinstance(e, Eq)]
         of_laws -= {value for _, value in pairs}  # what is observed must be possible
@@ -73,6 +74,8 @@ def setting_of(expressions: Sequence[Basic], model: Model, restriction: Domain) 
             pairs += zip(*map(components, place), strict=False)
             if place[1].free_symbols & free - restriction.symbols:
                 roaming.append(quantity)
+            elif not isinstance(quantity, Density | Hazard):  # `for x >= 1` takes in x = 3/2
+                of_laws |= {x for x in place[1].free_symbols if x.name[0] not in _COUNTING_LETTERS}
         for subject, point in (pair for pair in pairs if pair[1] in free):
             counted = model.is_whole(subject, domain)
             whole[point] = whole.get(point, point not in of_laws) and counted

@@ -329,8 +329,11 @@ class _Reducer:
 def sorted_distinct(values: Sequence[Expr], work: Work) -> list[list[Expr]]:
     """The values in rising order, equal ones together. May raise Split."""
     groups: list[list[Expr]] = []
-    ordered = sorted(sorted(set(values), key=str), key=cmp_to_key(lambda a, b: work.sign(a - b)))
-    for value in ordered:
+
+    def compare(a: Expr, b: Expr) -> int:
+        return work.sign(a - b)
+
+    for value in sorted(sorted(set(values), key=str), key=cmp_to_key(compare)):
         if groups and work.sign(value - groups[-1][0]) == 0:
             groups[-1].append(value)
         else:

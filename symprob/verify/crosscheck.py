@@ -5,9 +5,10 @@ from __future__ import annotations
 import cmath
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import combinations
 
 import mpmath
-from sympy import Dummy, Expr, Symbol
+from sympy import Dummy, Expr, I, Pow, Symbol, cos, sin
 
 from symprob.algebra.domain import Domain
 from symprob.algebra.identities import is_zero
@@ -16,7 +17,7 @@ from symprob.algebra.rewriting import CALCULUS, substitute
 from symprob.algebra.tidy import simplified
 from symprob.model.model import Model
 from symprob.model.processes import large_sample, with_symbolic_size
-from symprob.model.quantities import Quantity
+from symprob.model.quantities import CharacteristicFunction, Quantity
 from symprob.numeric.formulas import value_at
 from symprob.numeric.points import generic_points
 from symprob.numeric.route import estimator
@@ -49,8 +50,9 @@ def formula_at(formula: Expr, point: Point) -> Number | None:
 
 
 def tolerance(estimate: Estimate) -> float:
-    spread = STANDARD_ERRORS if estimate.simulated else SAFETY
-    return spread * estimate.error + _ROUNDING * abs(estimate.value)
+    if estimate.simulated:  # a mean of terms near 1 that cancel is no nearer 0 than their rounding
+        return STANDARD_ERRORS * estimate.error + _ROUNDING * abs(estimate.value) + 1e-14
+    return SAFETY * estimate.error + _ROUNDING * abs(estimate.value)
 
 
 def agrees(value: Number, estimate: Estimate | None) -> bool | None:
@@ -124,6 +126,8 @@ class Question:
         if large := large_sample(self.expression, self.model):
             return self._at_small_sizes(formula, domain, large)
         points = generic_points(domain, self.symbols | formula.free_symbols, count)
+        if self.expression.has(sin, cos, I, CharacteristicFunction) or self._alternates():
+            points += self._coincidences(domain)
         values = [(point, formula_at(formula, point)) for point in points]
         # 0/0 at a point is a removable singularity, and says nothing.
         usable = [(p, v) for p, v in values if v is not None and (formula.is_Atom or v == v)]
@@ -132,6 +136,22 @@ class Question:
             rows = [Comparison(p, v, None, self.simulation(p)) for p, v in usable[:2]]
             evidence = Evidence(rows, len(points))
         return evidence
+
+    def _alternates(self) -> bool:
+        return any(power.base == -1 for power in self.expression.atoms(Pow))
+
+    def _coincidences(self, domain: Domain) -> list[Point]:
+        """Waves cancel at whole frequencies, but for those that are 0, 1 or equal."""
+        whole = sorted(self.symbols & domain.integers, key=str)
+        cases = [eq(n, value) for n in whole for value in (0, 1)] + [
+            eq(*pair) for pair in combinations(whole, 2)
+        ]
+        possible = [case for case in cases if domain.holds(case) is None]
+        return [
+            point
+            for case in possible
+            for point in generic_points(domain.given(case), self.symbols, 1)
+        ]
 
     def _at_small_sizes(self, formula: Expr, domain: Domain, size: Expr) -> Evidence:
         """Derive it for any size of sample: that must pass, and give this formula at this size."""
@@ -175,7 +195,7 @@ class Evidence:
             return "neither quadrature nor simulation could evaluate the question"
         estimates = [(row.formula or 0, _estimates(row)[0]) for row in self.agreed]
         methods = " and ".join(dict.fromkeys(estimate.method for _, estimate in estimates))
-        count = len(self.agreed)
+        count = len({frozenset(row.point.items()) for row in self.agreed})
         where = f" at {count} point{'s' * (count > 1)}" if self.agreed[0].point else ""
         if any(estimate.simulated for _, estimate in estimates):
             return f"agrees with {methods}{where}, within {STANDARD_ERRORS} standard errors"

@@ -86,6 +86,8 @@ def _fault(defect: Defect, law: Law, point: Point, sound_elsewhere: bool) -> Fau
     if defect.kind == "mass":
         verb = "sums" if law.pieces[0].discrete else "integrates"
         message, name, needed = f"this {noun} {verb} to {value}, not 1", "total mass", S.One
+        if not law.pieces[0].normalised:
+            message = f"this kernel {verb} to {value}, so no constant makes it a law"
     elif defect.kind == "negative":
         message, name, needed, help = f"this {noun} is negative{where}", noun, S.Zero, ""
     else:

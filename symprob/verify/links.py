@@ -2,39 +2,65 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from itertools import chain, repeat
 
 import mpmath
-from sympy import Add, Basic, Expr, Ge, Le
+from sympy import (
+    Abs,
+    Add,
+    Basic,
+    Dummy,
+    Expr,
+    Ge,
+    Le,
+    Mod,
+    Rational,
+    ceiling,
+    cos,
+    cot,
+    csc,
+    floor,
+    sec,
+    sin,
+    tan,
+)
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.domain import Domain
 from symprob.algebra.identities import is_zero
-from symprob.algebra.relations import gt, margin, negate
-from symprob.algebra.signs import ZERO
+from symprob.algebra.relations import eq, gt, margin, negate, spelled
+from symprob.algebra.rewriting import substitute
+from symprob.algebra.signs import NONZERO, ZERO
 from symprob.algebra.switches import without_switches
 from symprob.algebra.tidy import NOT_FINITE, simplified
+from symprob.model.quantities import Quantity, components
 from symprob.numeric.formulas import value_at
-from symprob.numeric.points import generic_points, probing_points
+from symprob.numeric.points import contains, generic_points, probing_points
 from symprob.results.derivation import Derivation, Point
 from symprob.results.errors import NoMethodError
-from symprob.results.findings import Verdict
+from symprob.results.findings import Verdict, Witness
 from symprob.results.options import Options
 from symprob.symbolic.assembly import region_of
-from symprob.symbolic.resolver import Resolver
+from symprob.symbolic.resolver import Resolver, point_of
 from symprob.symbolic.route import Branch, explore, resolved_with, setting_of
 from symprob.verify.answers import checked_derivation, preferred_symbols, symbolically
 from symprob.verify.claims import ALLOWED, Claim, Ruling, holds_between
 from symprob.verify.crosscheck import Evidence, is_formula
 from symprob.verify.observed import with_values_for_variables
-from symprob.verify.readings import Sides
+from symprob.verify.readings import Sides, shown
+from symprob.verify.search import far_points, tightest
 
 Pair = tuple[Expr, Expr]
 
 _PROBES = 48  # points at which two formulas are compared
 _NUMERIC_PROBES = 14  # the same, where a side needs quadrature
+_TOUCHING = 1e-6  # a relative gap between the sides of a strict inequality
 _RANK = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.CONFIRMED, Verdict.PROVED)
 
 
@@ -45,7 +71,7 @@ def weakest(rulings: Iterable[Ruling]) -> Ruling:
 def judge_claim(claim: Claim, options: Options) -> Ruling:
     """Raises InputError for an impossible condition."""
     if claim.relation == "propto":
-        return Ruling(Verdict.UNDECIDED, "claims of proportionality are not supported")
+        return _proportional(claim, options)
     sides, support, _ = with_values_for_variables([claim.left, claim.right], claim.model)
     context = (*support, *(q for q in claim.context if not claim.model.is_random(q)))
     ruling = _Trial(
@@ -56,6 +82,37 @@ def judge_claim(claim: Claim, options: Options) -> Ruling:
             Verdict.UNDECIDED, "the sides differ, and no decimal says by how much they may"
         )
     return ruling
+
+
+def _proportional(claim: Claim, options: Options) -> Ruling:
+    """f is in proportion to g when f(x) g(x') = f(x') g(x)."""
+    quantities = [*claim.left.atoms(Quantity), *claim.right.atoms(Quantity), *claim.context]
+    places = filter(None, (point_of(quantity, claim.model) for quantity in quantities))
+    arguments = [p for _, point in places for p in components(point) if p.is_Symbol]
+    primed = {x: Dummy(f"{x.name}'") for x in arguments}
+    if not primed or 0 in (claim.left, claim.right):
+        return Ruling(Verdict.UNDECIDED, "proportionality needs a density, to be in its argument")
+    left, right = (substitute(side, primed) for side in (claim.left, claim.right))
+
+    def both(domain: Domain) -> Domain:
+        copies = (substitute(c, primed) for c in domain.constraints)
+        return domain.given(*copies, integers=[primed[x] for x in primed if x in domain.integers])
+
+    crossed = replace(
+        claim,
+        left=claim.left * right,
+        relation="=",
+        right=left * claim.right,
+        model=replace(claim.model, domain=both(claim.model.domain)),
+        restriction=both(claim.restriction),
+        rounding=None,
+        texts=("left side, times the right at the primed point", "the other way round"),
+        context=(*claim.context, *(substitute(quantity, primed) for quantity in claim.context)),
+    )
+    ruling = judge_claim(crossed, options)
+    region = tuple(c for c in ruling.region if not c.has(*primed.values()))
+    message = "their ratio is not constant" if ruling.verdict is Verdict.REFUTED else ruling.message
+    return replace(ruling, message=message, region=region, derivation=None)
 
 
 class _Trial:
@@ -105,7 +162,13 @@ class _Trial:
         preferred = preferred_symbols(self.claim.left + self.claim.right, setting)
         region = region_of(judged, dropped, setting.domain, preferred)
         simulation = tuple(row for ruling in rulings for row in ruling.simulation)
-        return replace(weakest(rulings), region=region, simulation=simulation)
+        ruling, stated = (
+            weakest(rulings),
+            (self.claim.model.domain & self.claim.restriction).integers,
+        )
+        if implied := sorted(s.name for s in setting.restricted & setting.domain.integers - stated):
+            ruling = replace(ruling, message=f"for whole {', '.join(implied)}: {ruling.message}")
+        return replace(ruling, region=region, simulation=simulation)
 
     def _interior(self, domain: Domain) -> Domain:
         """Without its edges in the continuous data, since a null set of those refutes nothing."""
@@ -198,16 +261,25 @@ class _Trial:
                     Verdict.PROVED, "by algebra" if evidence is None else "derived" + backing
                 )
             return Ruling(Verdict.CONFIRMED, "derived with SymPy's own algorithms" + backing)
-        points = probing_points(domain, sides.symbols, formulas, _PROBES) + generic
+        # A narrow peak stands where some sum in the formulas vanishes.
+        landmarks = [Abs(e, evaluate=False) for side in formulas for e in side.atoms(Add)]
+        points = (
+            probing_points(domain, sides.symbols, [*formulas, *landmarks[:8]], _PROBES) + generic
+        )
         if not points:
             return (
                 None if branch.constraints else Ruling(Verdict.UNDECIDED, "no test point was found")
             )
-        held = 0
-        for point in points:
-            truth = sides.holds_exactly(formulas, point)
+        ordered = ALLOWED[claim.relation] not in (ZERO, NONZERO) and bool(sides.symbols)
+        minima = tightest(partial(sides.slack, formulas), domain, points) if ordered else iter(())
+        farther = far_points(domain, generic[:1]) if ordered else ()
+        held, least = 0, math.inf
+        for point, slack in chain(zip(chain(points, farther), repeat(math.inf)), minima):
+            truth, least = sides.holds_exactly(formulas, point), min(least, slack)
             held += truth is True
-            if truth is False:
+            if truth is False and self._persists(
+                partial(sides.holds_exactly, formulas), point, domain
+            ):
                 suspect = True
                 if (ruling := sides.refutation(formulas, point, branch.trusted)) is not None:
                     return ruling
@@ -220,14 +292,38 @@ class _Trial:
             ruling = sides.refutation(formulas, points[-1], branch.trusted) if hidden else None
             if ruling is not None:
                 return replace(ruling, help="the sides differ by too little for the digits to show")
-        if claim.relation == "!=" and sides.crosses(formulas, points):
-            return Ruling(Verdict.UNDECIDED, "the sides differ in general, and may meet somewhere")
-        if held < min(len(points), 3) or 2 * held < len(points):
+        doubt = self._doubt(formulas, least) if sides.symbols else ""
+        if doubt or held < min(len(points), 3) or 2 * held < len(points):
             return Ruling(
-                Verdict.UNDECIDED, "the sides could not be told apart, nor shown to agree"
+                Verdict.UNDECIDED, doubt or "the sides could not be told apart, nor shown to agree"
             )
         where = f"at {held} points, " if len(points) > 3 else ""
         return Ruling(Verdict.CONFIRMED, f"holds {where}to 25 digits" + backing)
+
+    def _doubt(self, formulas: Pair, least_slack: float) -> str:
+        """Why holding at every point tried is not enough."""
+        allowed = ALLOWED[self.claim.relation]
+        if allowed == ZERO:
+            return ""
+        if allowed == NONZERO:
+            return "the sides differ at the points tried, and may meet elsewhere"
+        if any(side.has(Mod, floor, ceiling, sin, cos, tan) for side in formulas):
+            return "no counterexample was found, but the sides jump or oscillate"
+        if not allowed & ZERO and least_slack < _TOUCHING:
+            return "no counterexample was found, but the sides come arbitrarily near"
+        return ""
+
+    def _persists(
+        self, holds: Callable[[Point], bool | None], point: Point, domain: Domain
+    ) -> bool:
+        """Whether a failure survives a nudge to the continuous data, and so is no null set."""
+        data = sorted(self.setting.continuous & point.keys(), key=str)
+        nudges = (
+            {x: point[x] + Fraction(side, 1009 + 12 * i) for i, x in enumerate(data)}
+            for side in (1, -1)
+        )
+        nearby = [point | nudge for nudge in nudges if nudge and contains(domain, point | nudge)]
+        return not nearby or any(holds(other) is False for other in nearby)
 
     def _hidden_difference(self, formulas: Pair, point: Point, domain: Domain) -> bool:
         """Whether sides that agree to many digits differ all the same, as Phi(30) and 1 do."""
@@ -248,28 +344,57 @@ class _Trial:
             if insisted:
                 points = probing_points(outside, self.sides.symbols, (), 6) + points
             truths = [self.sides.holds_numerically(point, insisted) for point in points]
+            missing = (
+                self._divergence_at(p) for p in points[:3] if insisted and False not in truths
+            )
             if False in truths:
                 yield self.sides.numeric_refutation(points[truths.index(False)])
+            elif ruling := next(filter(None, missing), None):
+                yield ruling
             elif insisted and points and all(truths):
                 yield Ruling(
                     Verdict.CONFIRMED, "derived on a part of the region; elsewhere numeric"
                 )
             elif insisted and points:
-                yield Ruling(Verdict.UNDECIDED, f"it was derived only where {condition}")
+                yield Ruling(Verdict.UNDECIDED, f"it was derived only where {spelled(condition)}")
             domain = domain.given(condition)
+
+    def _divergence_at(self, point: Point) -> Ruling | None:
+        """Derive both sides at a point, where the numeric route has found no fault."""
+        at = (eq(symbol, Rational(value)) for symbol, value in point.items())
+        setting = replace(self.setting, domain=self.setting.domain.given(*at))
+        (branch, *_) = symbolically(
+            lambda: explore(self.expressions, setting, self._resolved), setting
+        )
+        if branch.value is None or not branch.trusted or not Add(*branch.value).has(*NOT_FINITE):
+            return None
+        left, right = (shown(side, point) for side in branch.value)
+        if left == right:
+            return None
+        if self.sides.numeric(point) is not None:
+            return Ruling(Verdict.UNDECIDED, "the two routes disagree on where it converges")
+        backing = "derived exactly at this point, by comparison with a power"
+        return self.sides.refuted(Witness(point, left, right, backing, *self.claim.texts))
 
     def _by_numbers(self, domain: Domain, insisted: bool, reason: str) -> list[Ruling]:
         sides, expressions = self.sides, (self.claim.left, self.claim.right)
         if any(self.claim.cancelled):
             return [Ruling(Verdict.UNDECIDED, "cannot tell whether the terms that cancel exist")]
+        if any(side.has(tan, cot, sec, csc) and not is_formula(side) for side in expressions):
+            return [
+                Ruling(Verdict.UNDECIDED, "quadrature alone may miss the poles of the integrand")
+            ]
         generic = generic_points(domain, sides.symbols, 3)
         points = probing_points(domain, sides.symbols, expressions, _NUMERIC_PROBES) + generic
         if not points:
             return []
-        held, absent = [], []
+        held: list[Point] = []
+        absent: list[Point] = []
         for point in {frozenset(point.items()): point for point in points}.values():
             truth = sides.holds_numerically(point, insisted)
-            if truth is False:
+            if truth is False and self._persists(
+                lambda p: sides.holds_numerically(p, insisted), point, domain
+            ):
                 return [sides.numeric_refutation(point)]
             if truth or sides.is_absent(point):
                 (held if truth else absent).append(point)
@@ -285,6 +410,8 @@ class _Trial:
                 else "the derived formula could not be cross-checked, and "
             )
             return [Ruling(Verdict.UNDECIDED, cause + "the numeric route cannot settle it")]
+        if sides.symbols and ALLOWED[self.claim.relation] != ZERO:
+            return [Ruling(Verdict.UNDECIDED, f"no counterexample was found at {len(held)} points")]
         rows = sides.side_by_side((None, None), domain) if self.options.simulate else ()
         return [Ruling(Verdict.CONFIRMED, sides.numeric_summary(held), simulation=rows)]
 

@@ -10,6 +10,7 @@ from sympy import Expr, Float, I, Rational, S
 from symprob.algebra.domain import Domain
 from symprob.algebra.rational import size
 from symprob.algebra.rewriting import substitute
+from symprob.algebra.signs import POSITIVE, ZERO
 from symprob.algebra.tidy import tidy
 from symprob.model.quantities import CharacteristicFunction
 from symprob.numeric.formulas import value_at
@@ -18,7 +19,7 @@ from symprob.results.derivation import Comparison, Point
 from symprob.results.errors import NoMethodError
 from symprob.results.findings import Verdict, Witness
 from symprob.results.options import Options
-from symprob.verify.claims import Claim, Reading, Ruling, holds_between
+from symprob.verify.claims import ALLOWED, Claim, Reading, Ruling, holds_between
 from symprob.verify.crosscheck import Evidence, Question, agrees, formula_at, is_formula, tolerance
 
 _EXACT = mpmath.mpf(10) ** -25  # the relative error that we allow a 30-digit value
@@ -70,7 +71,11 @@ class Sides:
         if readings is None:
             return None
         truth = holds_between(self.claim, *readings)
-        if truth is None and not self.claim.rounding and mpmath.isfinite(readings[0].value):
+        if (
+            truth is None
+            and ALLOWED[self.claim.relation] != ZERO
+            and mpmath.isfinite(readings[0].value)
+        ):
             # A strict relation between sides that agree: their difference alone can tell.
             gap = _precisely(formulas[0] - formulas[1], point)
             exact_zero = (
@@ -80,10 +85,18 @@ class Sides:
                 return holds_between(self.claim, gap, Reading(mpmath.mpf(0), 0))
         return truth
 
-    def crosses(self, formulas: Sequence[Expr], points: Sequence[Point]) -> bool:
-        """Whether the left side is above the right at one point, and below it at another."""
-        readings = filter(None, (self.exact(formulas, point) for point in points))
-        return len({mpmath.sign(mpmath.re(a.value - b.value)) for a, b in readings}) > 1
+    def slack(self, formulas: Sequence[Expr], point: Point) -> float | None:
+        """By how much an inequality holds, relative to the size of its sides."""
+        readings = self.exact(formulas, point)
+        values = [reading.value for reading in readings or ()]
+        if not values or not all(isinstance(v, mpmath.mpf) and mpmath.isfinite(v) for v in values):
+            return None
+        gap = (
+            values[0] - values[1]
+            if ALLOWED[self.claim.relation] & POSITIVE
+            else values[1] - values[0]
+        )
+        return float(gap / (1 + abs(values[0]) + abs(values[1])))
 
     def refutation(self, formulas: Sequence[Expr], point: Point, trusted: bool) -> Ruling | None:
         """A ruling on the formulas at a point, if the numeric route does not gainsay them there."""
@@ -97,9 +110,9 @@ class Sides:
                 return None
             checked = f"{estimate.method} at this point" if estimate and agreement else None
             backing.append(f"the derived formula, borne out by {checked or 'its cross-check'}")
-        left, right = (_shown(formula, point) for formula in formulas)
+        left, right = (shown(formula, point) for formula in formulas)
         how = "; ".join(dict.fromkeys(backing)) or "evaluated to 30 digits"
-        return self._refuted(Witness(point, left, right, how, *self.claim.texts))
+        return self.refuted(Witness(point, left, right, how, *self.claim.texts))
 
     def numeric(self, point: Point) -> list[Reading] | None:
         readings = []
@@ -124,21 +137,25 @@ class Sides:
 
     def holds_numerically(self, point: Point, insisted: bool) -> bool | None:
         """Where a quantity does not exist, the claim is judged only if its `for` insists."""
-        if self.is_absent(point) and not insisted:
+        if (absent := self.is_absent(point)) and not insisted:
             return None
         readings = self.numeric(point)
+        if readings is None and absent and not all(self.questions):
+            return False  # and the formula on the other side has a pole
         return None if readings is None else holds_between(self.claim, *readings)
 
     def numeric_refutation(self, point: Point) -> Ruling:
         values, backing = [], []
         for side, question in zip(self.written, self.questions, strict=True):
             estimate = question and question.quadrature(point)
-            values.append(_decimal(estimate.value) if estimate else _shown(side, point))
+            values.append(_decimal(estimate.value) if estimate else shown(side, point))
             if estimate and mpmath.isfinite(estimate.value):
                 backing.append(f"by {estimate.method}, to within {estimate.error:.1g}")
             elif estimate:
                 backing.append("by a test of the tails")
-        return self._refuted(Witness(point, *values, "; ".join(backing), *self.claim.texts))
+        return self.refuted(
+            Witness(point, values[0], values[1], "; ".join(backing), *self.claim.texts)
+        )
 
     def numeric_summary(self, points: Sequence[Point]) -> str:
         estimates = [e for q in self.questions if q for p in points if (e := q.quadrature(p))]
@@ -150,7 +167,7 @@ class Sides:
             f", to {int(-mpmath.log10(worst))} digits" if worst else ""
         )
 
-    def _refuted(self, witness: Witness) -> Ruling:
+    def refuted(self, witness: Witness) -> Ruling:
         claim = self.claim
         for question, value, name in zip(
             self.questions, (witness.left, witness.right), claim.texts, strict=True
@@ -178,10 +195,10 @@ def _precisely(formula: Expr, point: Point) -> Reading | None:
 
 def _at(formula: Expr, point: Point) -> Expr:
     values = {symbol: Rational(v.numerator, v.denominator) for symbol, v in point.items()}
-    return tidy(substitute(formula, values), Domain())
+    return tidy(substitute(formula, values), Domain()).xreplace({S.ComplexInfinity: S.NaN})
 
 
-def _shown(formula: Expr, point: Point) -> Expr:
+def shown(formula: Expr, point: Point) -> Expr:
     """The exact value where that is short, else a decimal."""
     if all(max(abs(v.numerator), v.denominator) <= 1000 for v in point.values()):
         value = _at(formula, point)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from sympy import Basic
 
+from symprob.algebra.relations import spelled
 from symprob.model.laws import Law
 from symprob.model.statements import (
     Given,
@@ -114,12 +115,10 @@ class Judge:
         if len(verdicts) == 1:
             return weakest(rulings)
         side = link.right if link.right.other_reading is not None else link.left
-        return Ruling(
-            Verdict.UNDECIDED,
-            f"`{side.text}` has two readings: as {side.expr} the link is {rulings[0].verdict}, "
-            f"and as {side.other_reading} it is {rulings[-1].verdict}".replace("**", "^"),
-            help="add brackets",
-        )
+        first = f"as {spelled(side.expr)} the link is {rulings[0].verdict}"
+        second = f"as {spelled(side.other_reading)} it is {rulings[-1].verdict}"
+        message = f"`{side.text}` has two readings: {first}, and {second}"
+        return Ruling(Verdict.UNDECIDED, message, help="add brackets")
 
 
 def _readings(link: Link) -> Iterator[Claim]:

@@ -44,7 +44,7 @@ def beta_integral(f: Integrand, work: Work) -> Expr | None:
         work.require_positive(parts[0][1])
     if ends[1] == 1:
         work.require_positive(parts[-1][2])
-    value = Add(*(c * _beta_between(a, b, *ends, work) for c, a, b in parts))
+    value = Add(*(c * _beta_between(a, b, ends[0], ends[1], work) for c, a, b in parts))
     return f.found("beta integral" if complete else "incomplete beta integral", value, work)
 
 

@@ -45,6 +45,7 @@ def exponential_integral(f: Integrand, work: Work) -> Expr | None:
     if f.whole_line:
         raise Divergent
     b, p, series = f.rate, f.polynomial, []
+    work.insist_nonzero(b)
     while p:
         series.append(p)
         p = differentiated(p)
@@ -224,7 +225,7 @@ def _exponential(term: Expr, x: Expr) -> tuple[Expr, Expr] | None:
     if not all(isinstance(factor, exp) for factor in factors):
         return None
     line = coefficients(Add(*(factor.args[0] for factor in factors)), x, most=1)
-    return line and (weight * exp(line[0]), [*line, S.Zero][1])
+    return None if line is None else (weight * exp(line[0]), [*line, S.Zero][1])
 
 
 def bessel_function_integral(f: Integrand, work: Work) -> Expr | None:

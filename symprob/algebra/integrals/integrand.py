@@ -161,7 +161,7 @@ class Integrand:
             direction * end if end.is_infinite else expand(direction * (end - origin))
             for end in (self.lo, self.hi)[::direction]
         ]
-        return nonzero_terms(shifted(self.polynomial, origin, direction)), *ends
+        return nonzero_terms(shifted(self.polynomial, origin, direction)), ends[0], ends[1]
 
     def without(self, *bases: Expr) -> Expr:
         """The integrand, less some of its other factors."""

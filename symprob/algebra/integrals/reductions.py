@@ -128,7 +128,8 @@ def by_parts(f: Integrand, work: Work) -> Expr | None:
     for anchor, side in anchors:
         inner = replace(work.branch(), tried=(*work.tried, "parts"))
         try:
-            v = side * f.integrate(substitute(rest, {x: y}), y, *(anchor, x)[::side], inner)
+            lo, hi = (anchor, x) if side > 0 else (x, anchor)
+            v = side * f.integrate(substitute(rest, {x: y}), y, lo, hi, inner)
             v, inner.steps = simplified(v, inner.domain), []
             remaining = -v * derivative(u, x)
             inner.step("integrate by parts, which leaves", None, f.shown(remaining))

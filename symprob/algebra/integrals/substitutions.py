@@ -216,7 +216,7 @@ def circular_substitution(f: Integrand, work: Work) -> Expr | None:
     turns = half_turns(angle / 2 if rational else 2 * angle - pi / 2, f.x, f.lo, f.hi, work)
     if turns is None:
         return None
-    intercept, slope = coefficients(angle, f.x, most=1) or ()
+    intercept, slope = substitute(angle, {f.x: S.Zero}), derivative(angle, f.x)
     mirrored = f.f.xreplace({g(angle): -g(angle) for g in (sympy.sin, sympy.cos)})
     inverse = sympy.atan if mirrored == f.f else sympy.asin  # a function of tan has period pi
     u, values = _new_variable(f, work), []

@@ -47,7 +47,8 @@ class Series:
         upper, lower, p = list(self.upper), list(self.lower), self.polynomial
         while pairs := [(a - b, a, b) for a in upper for b in lower if is_count(a - b)]:
             n, a, b = min(pairs, key=lambda pair: pair[0])
-            upper.remove(a), lower.remove(b)
+            upper.remove(a)
+            lower.remove(b)
             for i in range(n.p):
                 p = multiply(p, [S.One, 1 / (b + i)])
         return Series(p, upper, lower, self.z)
@@ -116,7 +117,8 @@ def _telescoped(series: Series, last: Expr, work: Work) -> tuple[Series, Expr]:
     for b in series.lower:
         below = multiply(below, [b - 1, S.One])
     rise = max(len(above), len(below)) - 1 - (len(above) == len(below) and series.z == 1)
-    p, q = list(series.polynomial), []
+    p, divisors = list(series.polynomial), []
+    q: list[tuple[int, Expr]] = []
     for degree in range(len(p) - 1, max(rise, 0) - 1, -1):
         d = degree - rise
         forward = multiply([S(comb(d, i)) for i in range(d + 1)], above) + [S.Zero] * len(below)
@@ -128,6 +130,10 @@ def _telescoped(series: Series, last: Expr, work: Work) -> tuple[Series, Expr]:
         weight = factorise(weight) if len(q) > 1 else weight
         p[: degree + 1] = [*(p[i] - weight * image[i] for i in range(degree)), S.Zero]
         q.append((d, weight))
+        divisors.append(image[degree])
+    if all(map(cancels, p)):  # the sum may then be 0 but for a whole parameter that a divisor kills
+        for divisor in divisors:
+            work.insist_nonzero(divisor)
     value = -below[0] * Add(*(weight for d, weight in q if d == 0))
     if q and not last.is_infinite and not cancels(edge := evaluated(above, last)):
         at_end = Add(*(weight * (last + 1) ** d for d, weight in q))

@@ -6,6 +6,7 @@ They solve inequalities, and the points where the sign changes solve equations.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
@@ -16,7 +17,7 @@ from symprob.algebra.exponentials import HYPERBOLIC
 from symprob.algebra.functions import Phi, PhiInverse, derivative
 from symprob.algebra.identities import is_zero
 from symprob.algebra.limits import limit
-from symprob.algebra.polynomials import coefficients
+from symprob.algebra.polynomials import coefficients, nonzero_terms, shifted
 from symprob.algebra.rational import expand, factorise, size
 from symprob.algebra.relations import between, spelled
 from symprob.algebra.rewriting import Opener, replace_functions, substitute
@@ -29,7 +30,7 @@ from symprob.results.errors import NoMethodError
 T = TypeVar("T")
 
 MASK_OF_SIGN = {1: POSITIVE, -1: NEGATIVE, 0: ZERO}
-_DEEPEST = 30
+_DEEPEST = 14
 _MOST_HALF_TURNS = 16
 
 
@@ -108,9 +109,9 @@ def sign_chart(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart:
             return [Stretch(lo, hi, sign)]
     if inside.depth < _DEEPEST:
         for method in _METHODS:
-            chart = method(g, x, lo, hi, inside)
-            if chart is not None:
-                return chart
+            with suppress(NoMethodError):
+                if (chart := method(g, x, lo, hi, inside)) is not None:
+                    return chart
     raise NoMethodError(f"cannot solve {spelled(g)} = 0 for {x.name}")
 
 
@@ -265,7 +266,7 @@ def _by_quadratic(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart |
         shapes = by_shape(g, x)
         squares = {h: Opener(work.domain)(h**2) for h in shapes if h != 1 and not h.is_Mul}
         h = next((h for h in squares if shapes.keys() <= {1, h, squares[h]}), None)
-        if h is None:
+        if h is None or (g.count(h) == 1 and squares[h] not in shapes):
             return None
         powers = [shapes.get(shape, S.Zero) for shape in (S.One, h, squares[h])]
     if len(powers) < 3 or work.sign(powers[2]) == 0:
@@ -363,10 +364,7 @@ def _by_two_sides(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart |
         logarithm = Opener(inside.domain, factor_sums=False).logarithm
         return first * expand(logarithm(first * sides[0]) - logarithm(second * sides[1]))
 
-    try:
-        return _in_parts(comparison, x, lo, hi, work)
-    except NoMethodError:
-        return None
+    return _in_parts(comparison, x, lo, hi, work)
 
 
 def _by_lambert(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
@@ -424,8 +422,15 @@ def _has_no_pole(g: Expr, x: Symbol, work: Work) -> bool:
 
 
 def _by_radicals(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:
-    """The real roots of a cubic or quartic with rational coefficients."""
+    """A shifted power, and the real roots of a cubic or quartic with rational coefficients."""
     powers = coefficients(g, x, most=4)
+    if powers and len(powers) > 3:
+        centre = factorise(-powers[-2] / ((len(powers) - 1) * powers[-1]))
+        terms = nonzero_terms(shifted(powers, centre))
+        if all(j in (0, len(powers) - 1) for j, _ in terms):
+            return _by_inverse(
+                Add(*(factorise(c) * (x - centre) ** j for j, c in terms)), x, lo, hi, work
+            )
     if not powers or not all(c.is_Rational for c in powers):
         return None
     polynomial = sympy.Poly(powers[::-1], x)

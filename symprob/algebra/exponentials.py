@@ -1,11 +1,11 @@
-"""Circular and hyperbolic functions in terms of exponentials."""
+"""Circular and hyperbolic functions in terms of exponentials and logarithms."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
 import sympy
-from sympy import Expr, I, exp
+from sympy import Expr, I, exp, log, sqrt
 
 
 def _sine(u: Expr) -> Expr:
@@ -23,6 +23,10 @@ HYPERBOLIC: dict[type, Callable[..., Expr]] = {
     sympy.coth: lambda u: (exp(2 * u) + 1) / (exp(2 * u) - 1),
     sympy.sech: lambda u: 2 / (exp(u) + exp(-u)),
     sympy.csch: lambda u: 2 / (exp(u) - exp(-u)),
+}
+INVERSE_HYPERBOLIC: dict[type, Callable[..., Expr]] = {
+    sympy.atanh: lambda u: (log(1 + u) - log(1 - u)) / 2,
+    sympy.asinh: lambda u: log(u + sqrt(u**2 + 1)),
 }
 CIRCULAR: dict[type, Callable[..., Expr]] = {
     sympy.sin: _sine,

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import sympy
-from sympy import Basic, Expr, S, gamma, log, pi, sqrt
+from sympy import Basic, Expr, S, gamma, pi, sqrt
 
 from symprob.algebra.domain import Domain
-from symprob.algebra.exponentials import CIRCULAR, HYPERBOLIC
+from symprob.algebra.exponentials import CIRCULAR, HYPERBOLIC, INVERSE_HYPERBOLIC
 from symprob.algebra.functions import Phi, PhiInverse
 from symprob.algebra.rational import RationalForm
 from symprob.algebra.rewriting import bottom_up, replace_functions
@@ -27,8 +27,7 @@ _PASSES = 2
 _ELEMENTARY: dict[type, Callable[..., Expr]] = {
     **HYPERBOLIC,
     **CIRCULAR,
-    sympy.atanh: lambda u: (log(1 + u) - log(1 - u)) / 2,
-    sympy.asinh: lambda u: log(u + sqrt(u**2 + 1)),
+    **INVERSE_HYPERBOLIC,
     sympy.acos: lambda u: pi / 2 - sympy.asin(u),
     sympy.erfinv: lambda u: PhiInverse((1 + u) / 2) / sqrt(2),
     sympy.expint: lambda n, z: z ** (n - 1) * _upper_gamma(1 - n, z),

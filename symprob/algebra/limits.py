@@ -7,7 +7,7 @@ from typing import NamedTuple
 import sympy
 from sympy import Add, Dummy, Expr, Mul, S, Symbol, exp, log, pi, sqrt
 
-from symprob.algebra.exponentials import HYPERBOLIC
+from symprob.algebra.exponentials import HYPERBOLIC, INVERSE_HYPERBOLIC
 from symprob.algebra.functions import Phi, derivative
 from symprob.algebra.identities import is_zero
 from symprob.algebra.polynomials import coefficients
@@ -23,6 +23,7 @@ from symprob.results.errors import NoMethodError
 _T = Dummy("t")  # tends to +oo
 _OSCILLATING = Dummy("bounded")  # a factor that stays bounded and has no limit
 _LOG = log(_T)
+_CIRCULAR = (sympy.sin, sympy.cos, sympy.tan, sympy.cot)
 _DEEPEST = 40
 _MOST_VISITS = 3000
 _MOST_CANCELLATIONS = 6
@@ -40,7 +41,7 @@ def limit(e: Expr, x: Symbol, point: Expr, side: int, work: Work) -> Expr:
     if not e.has(x):
         return e
     if not point.is_infinite and not e.has(*SWITCHES, sympy.floor, sympy.ceiling):
-        value = _by_continuity(e, x, point, work)
+        value = by_continuity(e, x, point, work)
         if value is not None:
             return value
     asymptotics = _Asymptotics(work)
@@ -50,20 +51,20 @@ def limit(e: Expr, x: Symbol, point: Expr, side: int, work: Work) -> Expr:
     return value
 
 
-def _by_continuity(e: Expr, x: Symbol, point: Expr, work: Work) -> Expr | None:
+def by_continuity(e: Expr, x: Symbol, point: Expr, work: Work) -> Expr | None:
     """Plain substitution, if no part of `e` meets a pole, or a zero under a power, there."""
     if e == x:
         return point
     if not e.has(x):
         return e
-    args = [_by_continuity(arg, x, point, work) for arg in e.args]
+    args = [by_continuity(arg, x, point, work) for arg in e.args]
     if any(arg is None for arg in args):
         return None
     if (e.is_Pow and not work.domain.is_positive(args[1])) or isinstance(e, log):
         return None if is_zero(args[0], work.domain) else e.func(*args)
     if e.is_Pow and is_zero(args[0], work.domain):
         return S.Zero
-    value = e.func(*args)
+    value = e.func(*(expand(arg) for arg in args) if isinstance(e, _CIRCULAR) else args)
     return None if value.has(*NOT_FINITE) else value
 
 
@@ -100,7 +101,7 @@ class _Asymptotics:
 
     def far_out(self, e: Expr, x: Symbol, point: Expr, side: int) -> Expr:
         path = (_T if point > 0 else -_T) if point.is_infinite else point + side / _T
-        e = replace_functions(e, HYPERBOLIC | AS_GAMMA)
+        e = replace_functions(e, HYPERBOLIC | INVERSE_HYPERBOLIC | AS_GAMMA)
         return substitute(e, {x: path})
 
     def limit(self, e: Expr) -> Expr:
@@ -113,6 +114,8 @@ class _Asymptotics:
             weights = (Add(*(w for w, other in terms if other == scale)) for scale in scales)
             sign = next(filter(None, map(self.sign, weights)), 0)
             return sign * S.Infinity if sign else constant
+        if e.is_Add and not (total := Add(*map(self.limit, e.args))).has(*NOT_FINITE):
+            return total
         coefficient, growth = self.leading(e)
         level = S.NegativeInfinity if coefficient == 0 else self.limit(growth)
         if level is S.Infinity:

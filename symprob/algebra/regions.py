@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice, permutations
 
 import sympy
-from sympy import Add, And, Eq, Expr, Mul, Ne, Rel, S, Symbol, floor
+from sympy import Add, And, Eq, Expr, Mul, Ne, Rel, S, Symbol, exp, floor
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.charts import partition
@@ -101,6 +101,8 @@ def _arrangements(
     # Straight edges are simpler in the coordinates that they were written in.
     bounds = [p.args[0] for p in f.atoms(Indicator) if isinstance(p.args[0], Rel)]
     straight = any(c.lhs in continuous and c.rhs != 0 and not c.rhs.has(*variables) for c in bounds)
+    if polar and any(e.has(polar.variables[-2]) for e in polar.expression.atoms(exp)):
+        straight = True  # so is a Gaussian that is not round
     if polar and not straight:
         yield polar.expression * polar.element, polar.variables
     for order in islice(permutations(variables), _MOST_ORDERS):

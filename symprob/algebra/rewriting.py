@@ -39,6 +39,12 @@ def replace_functions(e: Expr, table: dict[type, Callable[..., Expr]]) -> Expr:
 
 def rebuilt(node: Basic, args: tuple[Basic, ...]) -> Basic:
     """The node with new arguments, without the slow evaluation of conditions and switches."""
+    if node.is_Mul and any(
+        new == 0 and isinstance(old, Indicator) for new, old in zip(args, node.args, strict=True)
+    ):
+        return S.Zero  # whatever the other factors come to there
+    if isinstance(node, Rel) and any(arg.has(S.NaN, S.ComplexInfinity) for arg in args):
+        return S.false
     if isinstance(node, Rel | Abs | Min | Max) and not all(arg.is_number for arg in args):
         return node.func(*args, evaluate=False)
     if node.is_Pow and args[0].is_Pow and not args[1].is_Integer and args[0].exp.is_Integer:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import count
 from typing import Generic, TypeVar
 
 from sympy import (
@@ -92,6 +93,7 @@ class Work:
     trusted: bool = True  # False once the result rests on SymPy's integrate, summation or limit
     effort: int = 0  # 1 admits hypergeometric functions; 2 admits SymPy's own algorithms
     depth: int = 0
+    attempts: Iterator[int] = field(default_factory=count)  # of rules, shared within one integral
     tried: tuple[str, ...] = ()  # the substitutions that led here, which must not be undone
     infinitesimals: frozenset[Symbol] = frozenset()  # exponents to differentiate by, at 0
 

@@ -16,9 +16,10 @@ from symprob.algebra.functions import Indicator, derivative
 from symprob.algebra.polynomials import coefficients
 from symprob.algebra.relations import ge, gt, margin, spelled
 from symprob.algebra.rewriting import substitute
+from symprob.model.information import Entropy, MutualInformation
 from symprob.model.laws import Law, Requirement
 from symprob.model.processes import STATISTICS, typical
-from symprob.model.quantities import Entropy, MutualInformation, Quantity, is_event
+from symprob.model.quantities import Quantity, is_event
 from symprob.results.errors import InputError
 
 

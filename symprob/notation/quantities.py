@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sympy import Basic, Dummy, Symbol, Tuple
 
 from symprob.algebra.relations import conjuncts
-from symprob.model import quantities
+from symprob.model import information, quantities
 from symprob.model.quantities import Quantity, all_quantities, components, is_event
 from symprob.notation import arrays, conditions, dots, members
 from symprob.notation.functions import require_arguments
@@ -27,9 +27,9 @@ TAKE_TUPLES = (
     quantities.Cgf,
     quantities.Mode,
     quantities.Normalizer,
-    quantities.Entropy,
-    quantities.MutualInformation,
-    quantities.Divergence,
+    information.Entropy,
+    information.MutualInformation,
+    information.Divergence,
 )
 _OF_CHAINS = (quantities.Stationary, quantities.Transition)
 _ENTRYWISE = (quantities.Expectation, quantities.Variance, quantities.Covariance)

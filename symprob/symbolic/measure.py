@@ -15,8 +15,10 @@ from typing import NamedTuple
 from sympy import Add, Expr, Integral, Mul, Rel, S, Sum, Symbol, Tuple, cos, sin, tan
 
 from symprob.algebra.charts import sign_chart
+from symprob.algebra.conditions import pinned_symbols
 from symprob.algebra.domain import Domain
 from symprob.algebra.functions import Indicator, derivative
+from symprob.algebra.limits import by_continuity
 from symprob.algebra.polar import in_polar_coordinates
 from symprob.algebra.polynomials import coefficients
 from symprob.algebra.rational import factorise, size
@@ -24,9 +26,10 @@ from symprob.algebra.regions import indicator, limits_of, total
 from symprob.algebra.relations import eq, ne
 from symprob.algebra.rewriting import substitute
 from symprob.algebra.rounding import without_rounding
+from symprob.algebra.signs import ZERO
 from symprob.algebra.special import Normaliser
 from symprob.algebra.switches import SWITCHES, without_switches
-from symprob.algebra.tidy import NOT_FINITE, simplified
+from symprob.algebra.tidy import simplified
 from symprob.algebra.work import Work, in_cases, inert
 from symprob.model.laws import Law, Piece
 from symprob.results.errors import NoMethodError
@@ -200,19 +203,25 @@ def _solved(part: Integrand, g: Expr, v: Symbol, work: Work) -> Iterator[Integra
     f = Mul(*kept, *(p for p in Mul.make_args(part.f) if p not in own))
     continuous = set(variables) - part.discrete
     for case in in_cases(inside, lambda w: _roots(g, v, lo, hi, w), variables, continuous):
-        for root in case.value:
+        if case.value is None:  # here g does not move with v, and another variable must serve
+            flat = substitute(g, pinned_symbols(case.work.domain))
+            if flat.has(v):
+                raise NoMethodError("the map is constant on an interval")
+            yield part._replace(f=part.f * indicator(case.constraints), zeros=(flat, *zeros))
+        for root in case.value or ():
             yield at(root, f * indicator(case.constraints), case.work.domain)
 
 
-def _roots(g: Expr, v: Symbol, lo: Expr, hi: Expr, work: Work) -> list[Expr]:
+def _roots(g: Expr, v: Symbol, lo: Expr, hi: Expr, work: Work) -> list[Expr] | None:
+    """None if g does not depend on v."""
+    if work.domain.sign(derivative(g, v)) == ZERO:
+        return None
     chart = sign_chart(g, v, lo, hi, work)
     if any(stretch.sign == 0 for stretch in chart):
         raise NoMethodError("the map is constant on an interval")
     crossings = [left.hi for left, right in pairwise(chart) if left.sign != right.sign]
-    # The sign also changes across a pole, and that is no root.
-    return [
-        r for r in crossings if not simplified(substitute(g, {v: r}), work.domain).has(*NOT_FINITE)
-    ]
+    # The sign also changes across a pole or a jump, and that is no root.
+    return [root for root in crossings if by_continuity(g, v, root, work) is not None]
 
 
 def shown(part: Integrand, work: Work) -> Expr:

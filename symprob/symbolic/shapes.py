@@ -6,14 +6,16 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from sympy import Expr, Integer, S, ceiling, floor
+from sympy import Expr, Integer, S, Symbol, ceiling, floor
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.charts import partition, sign_chart
+from symprob.algebra.domain import Domain
 from symprob.algebra.functions import Indicator, derivative
 from symprob.algebra.limits import limit
+from symprob.algebra.polynomials import coefficients
 from symprob.algebra.ranges import integer_partition
-from symprob.algebra.rational import factorise
+from symprob.algebra.rational import expand, factorise
 from symprob.algebra.relations import between, eq, ge, le
 from symprob.algebra.rewriting import Opener, substitute
 from symprob.algebra.tidy import simplified
@@ -90,7 +92,7 @@ class Shape:
                 return self._search(cdf - p, lo, hi)
             ends = (lo, hi + 1) if self.whole else (lo, hi)
             chart = sign_chart(cdf - p, x, *ends, work)
-            if len(chart) == 1:  # F passes p between the ends, so there is a root
+            if chart[0].sign >= 0 or chart[-1].sign < 0:  # but F passes p between the ends
                 raise Impossible
             root = next(stretch.lo for stretch in chart if stretch.sign >= 0)
             return ceiling(root) if self.whole else root
@@ -184,6 +186,12 @@ class Shape:
             inside = work.domain.given(*between(lo, k, hi - 1, closed=True), integers=(k,))
             gain = factorise(simplified(substitute(f, {k: k + 1}) / f, inside) - 1)
             work.step("f(x + 1)/f(x) - 1", None, gain)
+            if (turn := _single_turn(gain, k, lo, hi, inside)) is not None:
+                if (for_a_claim or turn.is_number) and work.decide(eq(floor(turn), turn)):
+                    raise Excluded("the mode is not unique")
+                return [
+                    (place := floor(simplified(turn + 1, work.domain)), substitute(f, {k: place}))
+                ]
             chart = sign_chart(gain, k, lo, hi, work)
             first = work.sign(substitute(gain, {k: lo})) if not lo.is_infinite else 1
             if first == 0 and not for_a_claim and chart[0].sign < 0 and work.domain.constraints:
@@ -195,3 +203,22 @@ class Shape:
                     raise Excluded("the mode is not unique")
                 places.append(floor(factorise(turn + 1)))
         return [(place, substitute(f, {k: lo if place is None else place})) for place in places]
+
+
+def _single_turn(gain: Expr, k: Symbol, lo: Expr, hi: Expr, inside: Domain) -> Expr | None:
+    """The root of a gain that falls linearly, if it is sure to lie between lo - 1 and hi."""
+    top, bottom = gain.as_numer_denom()
+    line = coefficients(expand(top if inside.is_positive(bottom) else -top), k, most=1)
+    if not (line and len(line) == 2 and inside.is_nonzero(bottom) and inside.is_negative(line[1])):
+        return None
+    outside = Domain([c for c in inside.constraints if not c.has(k)], inside.integers)
+    at_ends = [
+        side * (line[0] + line[1] * end)
+        for end, side in ((lo - 1, 1), (hi, -1))
+        if not end.is_infinite
+    ]
+    return (
+        factorise(-line[0] / line[1])
+        if all(outside.is_positive(factorise(e)) for e in at_ends)
+        else None
+    )

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from sympy import Expr, S, Symbol
+from sympy import Eq, Expr, S, Symbol
 
 from symprob.model.quantities import Quantity
 from symprob.model.statements import Given, LawQuestion, Question
@@ -106,7 +106,9 @@ def checked_derivation(
     base = Derivation(text, Outcome.NO_CLOSED_FORM, None, (), about.constraints, about.integers)
     kept = _worth_stating(branches)
     if not kept:
-        reason = next((b.reason for b in branches if not b.excluded), branches[0].reason)
+        reason = next(
+            (b.reason for b in branches if b.reason and not b.excluded), branches[0].reason
+        )
         return _without_a_formula(replace(base, reason=reason), question, setting)
     dropped = [branch for branch in branches if branch not in kept]
     formula = assemble(kept, dropped, setting, preferred_symbols(expression, setting))
@@ -150,6 +152,8 @@ def preferred_symbols(expression: Expr, setting: Setting) -> list[Symbol]:
 def _worth_stating(branches: Sequence[Branch[Expr]]) -> list[Branch[Expr]]:
     """A book states a mode where the density is bounded, if it ever is."""
     found = [branch for branch in branches if branch.value is not None]
+    if any(b.value is None and not b.excluded for b in branches):  # an isolated case is no answer
+        found = [b for b in found if not any(isinstance(c, Eq) for c in b.constraints)]
     return [b for b in found if all(step.reason != UNBOUNDED for step in b.steps)] or found
 
 

@@ -15,8 +15,10 @@ from symprob.model.model import Model
 from symprob.model.quantities import Density, components, is_event
 from symprob.model.statements import IndependenceClaim, LawClaim, LawQuestion
 from symprob.results.derivation import Derivation, Outcome
+from symprob.results.errors import LimitError
 from symprob.results.findings import Verdict
 from symprob.results.options import Options
+from symprob.runtime.limits import time_limit
 from symprob.symbolic.averages import Averages
 from symprob.symbolic.naming import name_of
 from symprob.symbolic.route import Setting, formula_branches, setting_of
@@ -24,6 +26,8 @@ from symprob.verify.answers import checked_derivation, symbolically
 from symprob.verify.claims import Claim, Ruling
 from symprob.verify.crosscheck import Question, agrees
 from symprob.verify.links import judge_claim
+
+_MASS_SECONDS = 0.5
 
 
 def arguments_for(subjects: Sequence[Expr], model: Model, beside: Sequence[Basic]) -> list[Symbol]:
@@ -75,7 +79,11 @@ def _mass_checked(
         inert(Sum if whole else Integral, density, (x, -S.Infinity, S.Infinity)), model, options
     )
     at = {k: v for k, v in derivation.cross_check.comparisons[0].point.items() if k != x}
-    estimate = mass.quadrature(at)
+    try:
+        with time_limit(_MASS_SECONDS):
+            estimate = mass.quadrature(at)
+    except LimitError:
+        return derivation
     if estimate is None or (agreement := agrees(1.0, estimate)) is None:
         return derivation
     if not agreement:

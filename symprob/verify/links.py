@@ -15,7 +15,6 @@ from sympy import (
     Abs,
     Add,
     Basic,
-    Dummy,
     Expr,
     Ge,
     Le,
@@ -35,11 +34,9 @@ from sympy.logic.boolalg import Boolean
 from symprob.algebra.domain import Domain
 from symprob.algebra.identities import is_zero
 from symprob.algebra.relations import eq, gt, margin, negate, spelled
-from symprob.algebra.rewriting import substitute
 from symprob.algebra.signs import NONZERO, ZERO
 from symprob.algebra.switches import without_switches
 from symprob.algebra.tidy import NOT_FINITE, simplified
-from symprob.model.quantities import Quantity, components
 from symprob.numeric.formulas import value_at
 from symprob.numeric.points import contains, generic_points, probing_points
 from symprob.results.derivation import Derivation, Point
@@ -47,7 +44,7 @@ from symprob.results.errors import NoMethodError
 from symprob.results.findings import Verdict, Witness
 from symprob.results.options import Options
 from symprob.symbolic.assembly import region_of
-from symprob.symbolic.resolver import Resolver, point_of
+from symprob.symbolic.resolver import Resolver
 from symprob.symbolic.route import Branch, explore, resolved_with, setting_of
 from symprob.verify.answers import checked_derivation, preferred_symbols, symbolically
 from symprob.verify.claims import ALLOWED, Claim, Ruling, holds_between
@@ -70,8 +67,6 @@ def weakest(rulings: Iterable[Ruling]) -> Ruling:
 
 def judge_claim(claim: Claim, options: Options) -> Ruling:
     """Raises InputError for an impossible condition."""
-    if claim.relation == "propto":
-        return _proportional(claim, options)
     sides, support, _ = with_values_for_variables([claim.left, claim.right], claim.model)
     context = (*support, *(q for q in claim.context if not claim.model.is_random(q)))
     ruling = _Trial(
@@ -82,37 +77,6 @@ def judge_claim(claim: Claim, options: Options) -> Ruling:
             Verdict.UNDECIDED, "the sides differ, and no decimal says by how much they may"
         )
     return ruling
-
-
-def _proportional(claim: Claim, options: Options) -> Ruling:
-    """f is in proportion to g when f(x) g(x') = f(x') g(x)."""
-    quantities = [*claim.left.atoms(Quantity), *claim.right.atoms(Quantity), *claim.context]
-    places = filter(None, (point_of(quantity, claim.model) for quantity in quantities))
-    arguments = [p for _, point in places for p in components(point) if p.is_Symbol]
-    primed = {x: Dummy(f"{x.name}'") for x in arguments}
-    if not primed or 0 in (claim.left, claim.right):
-        return Ruling(Verdict.UNDECIDED, "proportionality needs a density, to be in its argument")
-    left, right = (substitute(side, primed) for side in (claim.left, claim.right))
-
-    def both(domain: Domain) -> Domain:
-        copies = (substitute(c, primed) for c in domain.constraints)
-        return domain.given(*copies, integers=[primed[x] for x in primed if x in domain.integers])
-
-    crossed = replace(
-        claim,
-        left=claim.left * right,
-        relation="=",
-        right=left * claim.right,
-        model=replace(claim.model, domain=both(claim.model.domain)),
-        restriction=both(claim.restriction),
-        rounding=None,
-        texts=("left side, times the right at the primed point", "the other way round"),
-        context=(*claim.context, *(substitute(quantity, primed) for quantity in claim.context)),
-    )
-    ruling = judge_claim(crossed, options)
-    region = tuple(c for c in ruling.region if not c.has(*primed.values()))
-    message = "their ratio is not constant" if ruling.verdict is Verdict.REFUTED else ruling.message
-    return replace(ruling, message=message, region=region, derivation=None)
 
 
 class _Trial:

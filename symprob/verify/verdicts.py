@@ -29,6 +29,7 @@ from symprob.verify.claims import Claim, Ruling
 from symprob.verify.declarations import defect_of, is_written
 from symprob.verify.laws import judge_independence, judge_law
 from symprob.verify.links import judge_claim, weakest
+from symprob.verify.proportions import judge_proportion
 
 _HOLDS = (Verdict.PROVED, Verdict.CONFIRMED)
 
@@ -110,7 +111,8 @@ class Judge:
         return Finding(Verdict.GIVEN, given.span, given.text)
 
     def _of_link(self, link: Link) -> Ruling:
-        rulings = [judge_claim(claim, self.options) for claim in _readings(link)]
+        judge = judge_proportion if link.relation == "propto" else judge_claim
+        rulings = [judge(claim, self.options) for claim in _readings(link)]
         verdicts = {ruling.verdict in _HOLDS or ruling.verdict for ruling in rulings}
         if len(verdicts) == 1:
             return weakest(rulings)

@@ -6,7 +6,8 @@ from sympy import Rational, exp, log, oo, pi, sqrt
 from sympy.abc import X, a, b, k, n, p, t, x, y
 
 from symprob.algebra.functions import Indicator, Phi, PhiInverse
-from symprob.model.quantities import Density, Expectation, KullbackLeibler, Probability, Variance
+from symprob.model.information import KullbackLeibler
+from symprob.model.quantities import Density, Expectation, Probability, Variance
 from symprob.model.statements import Link
 from symprob.notation.sheets import read_sheet
 

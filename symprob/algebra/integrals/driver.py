@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import count
+
 import sympy
 from sympy import Add, Expr, Integral, S, Symbol, log
 
@@ -14,7 +16,7 @@ from symprob.algebra.last_resort import without_a_kernel
 from symprob.algebra.rewriting import Opener, replace_functions
 from symprob.algebra.special import AS_GAMMA
 from symprob.algebra.switches import without_switches
-from symprob.algebra.tidy import NOT_FINITE
+from symprob.algebra.tidy import NOT_FINITE, simplified
 from symprob.algebra.work import Divergent, Work, inert
 from symprob.results.errors import NoMethodError
 
@@ -30,6 +32,7 @@ RULES = (
     gamma.bessel_integral,
     beta.poisson_integral,
     gamma.stieltjes_integral,
+    gamma.frullani_integral,
     gamma.gamma_race_integral,
     gamma.bessel_function_integral,
     reductions.von_mises_integral,
@@ -46,13 +49,15 @@ RULES = (
     fractions.fraction_by_fraction,
     beta.euler_integral,
     gaussian.cylinder_integral,
+    substitutions.mirror,
+    substitutions.inverse_substitution,
     substitutions.by_a_logarithm,
     reductions.by_parts,
     reductions.sum_by_parts,
-    substitutions.inverse_substitution,
     substitutions.circular_substitution,
 )
 _DEEPEST = 10
+_MOST_ATTEMPTS = 150
 _PLAINER = HYPERBOLIC | AS_GAMMA
 _PLAINER |= {
     sympy.erf: lambda z: 2 * Phi(sympy.sqrt(2) * z) - 1,
@@ -67,6 +72,7 @@ def definite_integral(f: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Exp
 
     It is ±oo or nan where f is not integrable. May raise Split, about x too, or NoMethodError.
     """
+    f = simplified(f, work.domain) if f.has(*NOT_FINITE) else f
     if f == 0 or (f.has(*NOT_FINITE) and not f.has(x)):
         return f
     if f.has(S.NaN, S.ComplexInfinity):
@@ -76,7 +82,7 @@ def definite_integral(f: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Exp
         if shape.has(*NOT_FINITE):
             raise NoMethodError("the integrand is infinite")
         return weight * work.sign(shape)
-    f = replace_functions(f, _PLAINER)
+    f, work.attempts = replace_functions(f, _PLAINER), count()
     try:
         return _by_rules(f, x, lo, hi, work)
     except (Divergent, NoMethodError):
@@ -101,7 +107,7 @@ def _by_rules(f: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Expr:
     integrand = Integrand(f, x, lo, hi, work, _integrate)
     if not any(integrand.polynomial) or integrand.constant == 0:
         return S.Zero
-    for rule in RULES if work.depth < _DEEPEST else ():
+    for rule in RULES if work.depth < _DEEPEST and next(work.attempts) < _MOST_ATTEMPTS else ():
         attempt = work.branch()
         attempt.depth += 1
         try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sympy
 from sympy import Add, Expr, Mul, S, exp, pi, sqrt
 
+from symprob.algebra.charts import by_shape
 from symprob.algebra.functions import Phi
 from symprob.algebra.hypergeometric import hypergeometric, lerch, power_antiderivative
 from symprob.algebra.integrals.integrand import Integrand, Linear
@@ -15,7 +16,7 @@ from symprob.algebra.polynomials import (
     multiply,
     nonzero_terms,
 )
-from symprob.algebra.rational import expand, factorise
+from symprob.algebra.rational import cancels, expand, factorise
 from symprob.algebra.rewriting import real_part
 from symprob.algebra.special import gamma_of, upper_gamma
 from symprob.algebra.work import Divergent, Work
@@ -122,6 +123,32 @@ def stieltjes_integral(f: Integrand, work: Work) -> Expr | None:
     return None
 
 
+def frullani_integral(f: Integrand, work: Work) -> Expr | None:
+    """A sum of terms c e^(bx)/x whose poles at 0 cancel. Each gives Ei(bx) - log|b| - gamma."""
+    if len(f.others) != 1 or f.rate is None or f.lo != 0 or f.linear != [Linear(S.Zero, 1, -S.One)]:
+        return None
+    ((base, power),) = f.others.items()
+    found = [_exponential(c * h, f.x) for h, c in by_shape(base, f.x).items()]
+    terms = [(c, b + f.rate) for c, b in filter(None, found)]
+    if (
+        power != 1
+        or len(f.polynomial) > 1
+        or len(terms) < len(found)
+        or not cancels(Add(*(c for c, _ in terms)))
+    ):
+        return None
+    parts = []
+    for c, b in terms:
+        if f.hi.is_infinite:
+            work.require_positive(-b)
+        if (side := work.sign(b)) == 0:
+            parts.append(c * sympy.log(f.hi))
+        else:
+            end = S.Zero if f.hi.is_infinite else sympy.Ei(b * f.hi)
+            parts.append(c * (end - sympy.log(side * b) - S.EulerGamma))
+    return f.found("Frullani's integral", f.polynomial[0] * Add(*parts), work)
+
+
 def gamma_race_integral(f: Integrand, work: Work) -> Expr | None:
     """A gamma kernel times an incomplete gamma function is a race of two gamma variables."""
     if len(f.others) != 1 or not f.rate or f.lo != 0 or not f.hi.is_infinite or len(f.linear) != 1:
@@ -191,7 +218,7 @@ def planck_integral(f: Integrand, work: Work) -> Expr | None:
         return None
     ((base, power),) = f.others.items()
     root, _, order = f.linear[0] if f.linear else Linear(f.lo, 1, S.Zero)
-    parts = [_exponential(term, f.x) for term in Add.make_args(expand(base))]
+    parts = [_exponential(c * h, f.x) for h, c in by_shape(base, f.x).items()]
     if not (power.is_Integer and power < 0) or f.lo != root or root.is_infinite:
         return None
     if len(parts) != 2 or parts[0] is None or parts[1] is None:

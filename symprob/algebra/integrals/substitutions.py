@@ -12,13 +12,14 @@ import sympy
 from sympy import Add, Basic, Eq, Expr, Integral, S, Symbol, exp, log, pi, preorder_traversal
 
 from symprob.algebra.charts import half_turns
+from symprob.algebra.exponentials import HYPERBOLIC
 from symprob.algebra.functions import Phi, PhiInverse, derivative
 from symprob.algebra.integrals.integrand import Integrand
 from symprob.algebra.limits import limit
 from symprob.algebra.polynomials import coefficients
 from symprob.algebra.rational import expand, factorise, size
 from symprob.algebra.relations import between
-from symprob.algebra.rewriting import Opener, bottom_up, substitute
+from symprob.algebra.rewriting import Opener, bottom_up, replace_functions, substitute
 from symprob.algebra.tidy import simplified
 from symprob.algebra.work import Work, inert
 
@@ -164,15 +165,27 @@ def logarithmic_substitution(f: Integrand, work: Work) -> Expr | None:
 
 
 def by_a_logarithm(f: Integrand, work: Work) -> Expr | None:
-    """u = log(a + b x), in a whole power of that logarithm over a + b x."""
-    if "exponential" in work.tried or f.exponent != 0 or len(f.linear) != 1 or len(f.others) != 1:
+    """u = log(a + b x), where a power of that logarithm is the one factor that is not algebraic."""
+    logs = [base for base in f.others if not base.is_polynomial(f.x)]
+    if "exponential" in work.tried or f.exponent != 0 or len(logs) != 1:
         return None
-    (h,), root = f.others, f.linear[0].root
-    line = isinstance(h, log) and coefficients(h.args[0], f.x, most=1)
-    if not line or expand(line[0] + line[1] * root) != 0:
+    line = isinstance(logs[0], log) and coefficients(logs[0].args[0], f.x, most=1)
+    if not line:
         return None
     u = _new_variable(f, work)
-    return _change(f, work, "exponential", u, h, exp(u) / line[1] + root, f.linear[0].direction > 0)
+    return _change(
+        f, work, "exponential", u, logs[0], (exp(u) - line[0]) / line[1], work.sign(line[1]) > 0
+    )
+
+
+def mirror(f: Integrand, work: Work) -> Expr | None:
+    """u = -x on the left half-line, for the rules in exponentials that are stated on the right."""
+    if not f.lo.is_infinite or "mirror" in work.tried or not any(b.has(exp) for b in f.others):
+        return None
+    if f.whole_line:
+        work.sign(f.x)
+    u = _new_variable(f, work)
+    return _change(f, work, "mirror", u, -f.x, -u, rising=False)
 
 
 def hyperbolic_substitution(f: Integrand, work: Work) -> Expr | None:
@@ -199,9 +212,14 @@ def inverse_substitution(f: Integrand, work: Work) -> Expr | None:
         if line and len(line) == 2:
             u = _new_variable(f, work)
             ratio = factorise(Opener(work.domain)(f.without() / derivative(h, f.x)))
-            if isinstance(h, PhiInverse) or not ratio.xreplace({h: u}).has(exp):
+            rest = ratio.xreplace({h: u})
+            algebraic = [p.base for p in rest.atoms(sympy.Pow) if p.base.has(f.x) and p.exp != 2]
+            if not algebraic and not any(call.has(f.x) for call in rest.atoms(exp)):
                 backward = (_INVERSES[h.func](u) - line[0]) / line[1]
-                return _change(f, work, "inverse", u, h, backward, work.sign(line[1]) > 0)
+                backward = replace_functions(backward, HYPERBOLIC)
+                rising = work.sign(line[1]) > 0
+                known = {f.without(): substitute(rest, {f.x: backward}) / derivative(backward, u)}
+                return _change(f, work, "inverse", u, h, backward, rising, known)
     return None
 
 
@@ -209,6 +227,11 @@ def circular_substitution(f: Integrand, work: Work) -> Expr | None:
     """u = tan(angle/2) if that makes all rational; else sin or tan, a quarter-turn at a time."""
     calls = [node for node in _nodes([*f.others, f.exponent]) if isinstance(node, _CIRCULAR)]
     angles = {call.args[0] for call in calls if call.has(f.x)}
+    if len(angles) > 1 and (opened := sympy.expand_trig(f.f)) != f.f and "angles" not in work.tried:
+        inner = replace(work.branch(), tried=(*work.tried, "angles"))
+        value = f.again(opened, inner)
+        work.adopt(inner)
+        return value
     if "circular" in work.tried or len(angles) != 1:
         return None
     (angle,) = angles

@@ -135,7 +135,12 @@ def _telescoping(f: Expr, summand: Summand, last: Expr, work: Work) -> Found:
     j, terms = summand.j, terms_of(f, summand.j)
     for first, second in (terms, terms[::-1]) if len(terms) == 2 else ():
         if is_zero(substitute(first, {j: j + 1}) + second, work.domain):
-            if last.is_infinite and not work.domain.is_nonzero(f):
+            if last.is_infinite and (
+                f.has(S.ImaginaryUnit)
+                or not all(
+                    work.domain.is_nonnegative(p.base) for p in f.atoms(sympy.Pow) if p.exp.has(j)
+                )
+            ):
                 return None  # it may converge only by cancellation
             end = limit(first, j, last + 1, -1, work)
             return "telescoping sum", substitute(first, {j: S.Zero}) - end

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from sympy import Expr, Mul, S, Symbol, exp, gamma, sqrt
+from collections import defaultdict
+
+from sympy import Add, Expr, Mul, S, Symbol, exp, gamma, sqrt
 
 from symprob.algebra.polynomials import coefficients, multiply
 from symprob.algebra.rational import expand, factorise
@@ -19,8 +21,12 @@ class Summand:
         self.lower: list[Expr] = []
         self.powers: dict[Expr, Expr] = {}  # (j + c)^s by c, where s is not whole
         self.others: list[Expr] = []
-        for factor in Mul.make_args(f):
-            self._absorb(factor)
+        powers: dict[Expr, Expr] = defaultdict(Add)
+        for base, power in (factor.as_base_exp() for factor in Mul.make_args(f)):
+            powers[base] += power
+        for base, power in powers.items():
+            for factor in Mul.make_args(base ** expand(power)):
+                self._absorb(factor)
         self.ratio = factorise(self.ratio)
 
     def series(self) -> Series:

@@ -83,6 +83,11 @@ def _settled(t: Term, values: Values, bits: int, expected_loss: int = 0) -> Numb
                 previous, needed = value, precision + (_GUARD if previous is None else precision)
             else:
                 needed = max(2 * precision, min(walk.lost + bits + _GUARD, 4 * precision))
+        if not walk.flush and precision >= _VANISHING + bits:
+            # The rounding left by sin(pi) is no real term, and must not count as a deep one.
+            walk = _Walk(values, flush=True)
+            with mp.workprec(precision):
+                walk.value(t)
         vanishing = _VANISHING + bits + 3 * walk.reach
         if precision >= _MOST_BITS + 2 * bits:
             raise NoMethodError("the formula loses too many digits at this point")

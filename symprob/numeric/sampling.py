@@ -181,6 +181,14 @@ class Draws:
             raise NoMethodError(f"{family} cannot be sampled here") from error
 
     def _by_importance(self, piece: Piece, alone: bool) -> None:
+        # The constant of a kernel in many variables is best left to the draws themselves.
+        unscaled = not piece.normalised and alone and len(piece.free) > 2 and piece.weight == 1
+        known = piece.normalised or unscaled
+        constant = terms.ONE if known else self.lowering.measure.constant(piece, {})
+        weight = self.importance_weights(piece, constant)
+        self._weigh(slice(None), weight / weight.mean() if unscaled else weight)
+
+    def importance_weights(self, piece: Piece, constant: Term = terms.ONE) -> Array:
         """Spread each variable over its limits, and weigh the draw by the ratio of densities."""
         case = self.lowering.measure.of_piece(piece, {})
         over, spread = case.total(), np.ones(self.size)
@@ -192,12 +200,7 @@ class Draws:
             self.values[x], room = written.proposed(lo, hi, x.data.discrete, self.rng)
             self.values[terms.symbol(name)] = self.values[x]
             over, spread = over.args[0], spread * room
-        # The constant of a kernel in many variables is best left to the draws themselves.
-        unscaled = not piece.normalised and alone and len(piece.free) > 2 and piece.weight == 1
-        known = piece.normalised or unscaled
-        constant = terms.ONE if known else self.lowering.measure.constant(piece, {})
-        weight = np.where(spread > 0, self.of(terms.mul(*case.weights, constant)) * spread, 0.0)
-        self._weigh(slice(None), weight / weight.mean() if unscaled else weight)
+        return np.where(spread > 0, self.of(terms.mul(*case.weights, constant)) * spread, 0.0)
 
     def _member(self, scope: Scope, t: Term) -> Ball:
         law = self.lowering.model.law_of[t.data]

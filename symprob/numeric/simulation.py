@@ -16,6 +16,7 @@ from symprob.model.model import Kind, Model
 from symprob.model.quantities import (
     Density,
     Expectation,
+    Normalizer,
     Quantile,
     Quantity,
     Stationary,
@@ -76,14 +77,32 @@ def simulate(expr: Expr, model: Model, point: Point, draws: int, seed: int) -> E
     orders = {name: sympy.Rational(point[name]) for name in orders_in(expr) if name in point}
     plan = _Plan(model)
     try:
-        formula = plan(expr.xreplace(orders), {})
         with np.errstate(all="ignore"):
+            if isinstance(expr, Normalizer):
+                return _joint_normaliser(expr, plan, point, draws, seed)
+            formula = plan(expr.xreplace(orders), {})
             if not plan.statistics:
                 return None
             count, budget = _affordable(plan, point, draws), Budget(_MOST_WORK + 3 * _WORK * draws)
             return _Run(plan, point, count - count % _BATCHES, seed, budget).estimate(formula)
     except NoMethodError:
         return None
+
+
+def _joint_normaliser(
+    q: Normalizer, plan: _Plan, point: Point, draws: int, seed: int
+) -> Estimate | None:
+    """One over the mean importance weight, for a kernel in several variables."""
+    law, *others = plan.model.ancestry([q])
+    piece = law.pieces[0]
+    if others or len(law.pieces) > 1 or len(piece.free) < 2 or piece.normalised:
+        return None
+    rng, budget = np.random.default_rng(seed), Budget(_MOST_WORK + 3 * _WORK * draws)
+    weight = Draws(plan, as_values(point), rng, draws, budget).importance_weights(piece)
+    mass, error = float(weight.mean()), float(weight.std()) / math.sqrt(draws)
+    if not error < 0.02 * mass or _tail_index(weight[weight > 0]) < 2:
+        return None
+    return Estimate(1 / mass, error / mass**2 + 1e-13 / mass, "simulation", simulated=True)
 
 
 def _affordable(plan: _Plan, point: Point, draws: int) -> int:

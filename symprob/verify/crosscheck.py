@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import cmath
 from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
 
@@ -17,8 +18,8 @@ from symprob.algebra.rewriting import CALCULUS, substitute
 from symprob.algebra.tidy import simplified
 from symprob.model.model import Model
 from symprob.model.processes import large_sample, with_symbolic_size
-from symprob.model.quantities import CharacteristicFunction, Quantity
-from symprob.numeric.formulas import value_at
+from symprob.model.quantities import CharacteristicFunction, Density, Expectation, Quantity
+from symprob.numeric.formulas import holds_at, value_at
 from symprob.numeric.points import generic_points
 from symprob.numeric.route import estimator
 from symprob.results.derivation import Comparison, CrossCheck, Estimate, Point
@@ -135,7 +136,26 @@ class Question:
         if evidence.passed is None:
             rows = [Comparison(p, v, None, self.simulation(p)) for p, v in usable[:2]]
             evidence = Evidence(rows, len(points))
+        if evidence.passed is None and points and (typical := self._at_the_mean(points[0], domain)):
+            row = Comparison(typical, formula_at(formula, typical), None, self.simulation(typical))
+            evidence = Evidence([row], 1)
         return evidence
+
+    def _at_the_mean(self, point: Point, domain: Domain) -> Point | None:
+        """A moderate point may be far in a density's tail, where no draw falls."""
+        q = self.expression
+        if not (isinstance(q, Density) and q.args[1].is_Symbol):
+            return None
+        mean = Question(Expectation(q.subject, given=q.given), self.model, self.options)
+        found, x = mean.simulation(point), q.args[1]
+        if found is None or not cmath.isfinite(found.value + found.error):
+            return None
+        places = 0 if x in domain.integers else 2
+        moved = {**point, x: round(Fraction(found.value.real), places)}
+        try:
+            return moved if all(holds_at(c, moved) for c in domain.constraints) else None
+        except NoMethodError:
+            return None
 
     def _alternates(self) -> bool:
         return any(power.base == -1 for power in self.expression.atoms(Pow))

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import symprob
 
@@ -56,3 +57,14 @@ def test_events_that_do_not_determine_the_answer_give_its_bounds():
     result = symprob.derive("P(A and B)", given="events A, B\nassume P(A) = 0.6, P(B) = 0.7")
     assert result.value is None
     assert "3/10" in result.reason or "0.3" in result.reason
+
+
+def test_a_density_far_from_the_origin_is_checked_at_its_mean():
+    given = "\n".join(f"X_{i} ~ Poisson({10 * i})" for i in range(1, 9))
+    result = value(" + ".join(f"X_{i}" for i in range(1, 9)) + " ~ ?", given)
+    assert result.evaluate({"x": 350}) == pytest.approx(stats.poisson(360).pmf(350))
+
+
+def test_the_normaliser_of_a_ball_is_one_over_its_volume():
+    result = value("normalizer((X, Y, Z))", "(X, Y, Z) ~ kernel(1, x^2 + y^2 + z^2 < 1)")
+    assert result.evaluate({}) == pytest.approx(3 / (4 * np.pi))

@@ -73,6 +73,7 @@ def _replies_to(request: bytes) -> Iterator[bytes]:
             name, arguments, seconds = pickle.loads(request)
             module, function = name.split(":")
             job = getattr(importlib.import_module(module), function)
+        _fix_order_of_facts()
         yield wire.dumps((Event.STARTED, None))
         items = job(*arguments)
         while payload := _next_reply(items, seconds):
@@ -80,6 +81,15 @@ def _replies_to(request: bytes) -> Iterator[bytes]:
         yield wire.dumps((Event.FINISHED, None))
     except Exception as error:
         yield wire.dumps((Event.RAISED, as_symprob_error(error)))
+
+
+def _fix_order_of_facts() -> None:
+    """SymPy tries the facts about an expression in random order, only to expose its own bugs.
+
+    Any order gives the same answer; a fixed one makes runs repeatable, and costs less.
+    """
+    if assumptions := sys.modules.get("sympy.core.assumptions"):
+        vars(assumptions)["shuffle"] = list.sort
 
 
 def _next_reply(items: Iterator[Any], seconds: float) -> bytes | None:

@@ -41,7 +41,7 @@ class GIG(Family):
             ends, drop = reach[:, waiting], fall[:, waiting]
             areas = np.vstack([abs(ends) * np.exp(-drop) / drop, ends[1] - ends[0]]).cumsum(axis=0)
             part = (rng.random(count) * areas[2] > areas[:2]).sum(axis=0)
-            end, lost = (np.where(part == 0, *pair) for pair in (ends, drop))
+            end, lost = (np.where(part == 0, left, right) for left, right in (ends, drop))
             beyond = rng.exponential(size=count)
             step = np.where(part == 2, rng.uniform(*ends), end * (1 + beyond / lost))
             envelope = np.where(part == 2, 0.0, -lost - beyond)

@@ -44,9 +44,10 @@ def test_the_derived_density_matches_simulation(family, maps):
     assert law.value is not None, law.reason
     edges = np.quantile(draws, [0.1, 0.3, 0.5, 0.7, 0.9])
     for lo, hi in itertools.pairwise(edges):
-        mass = integrate.quad(lambda y: law.evaluate({"y": y}), lo, hi, epsabs=1e-4, full_output=1)[
-            0
-        ]
+        poles = [0] if lo < 0 < hi else None  # an odd power's density is unbounded at 0
+        mass, *_ = integrate.quad(
+            lambda y: law.evaluate({"y": y}), lo, hi, points=poles, epsabs=1e-4, full_output=1
+        )
         assert mass == pytest.approx(0.2, abs=5 * np.sqrt(0.16 / DRAWS))
 
 

@@ -1,12 +1,9 @@
 """Random functions of random families: the derived law against NumPy's own draws."""
 
-import itertools
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import integrate
 
 import symprob
 
@@ -32,7 +29,7 @@ MAPS = {
 }
 
 
-@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(
     st.sampled_from(list(FAMILIES)), st.lists(st.sampled_from(list(MAPS)), min_size=1, max_size=2)
 )
@@ -42,13 +39,10 @@ def test_the_derived_density_matches_simulation(family, maps):
         text, draws = name.format(text), MAPS[name](draws)
     law = symprob.derive("pdf(Y, y) for y > -10^9", given=f"X ~ {family}\nY := {text}")
     assert law.value is not None, law.reason
-    edges = np.quantile(draws, [0.1, 0.3, 0.5, 0.7, 0.9])
-    for lo, hi in itertools.pairwise(edges):
-        poles = [0] if lo < 0 < hi else None  # an odd power's density is unbounded at 0
-        mass, *_ = integrate.quad(
-            lambda y: law.evaluate({"y": y}), lo, hi, points=poles, epsabs=1e-4, full_output=1
-        )
-        assert mass == pytest.approx(0.2, abs=5 * np.sqrt(0.16 / DRAWS))
+    # Cells that hold equally many draws crowd around a pole, which then costs little accuracy.
+    edges = np.quantile(draws, np.linspace(0.1, 0.9, 2001))
+    masses = law.evaluate({"y": (edges[:-1] + edges[1:]) / 2}) * np.diff(edges)
+    assert masses.reshape(4, -1).sum(axis=1) == pytest.approx(0.2, abs=5 * np.sqrt(0.16 / DRAWS))
 
 
 NAMED = [

@@ -17,7 +17,7 @@ from symprob.algebra.exponentials import HYPERBOLIC
 from symprob.algebra.functions import Phi, PhiInverse, derivative
 from symprob.algebra.identities import is_zero
 from symprob.algebra.limits import limit
-from symprob.algebra.polynomials import coefficients, nonzero_terms, shifted
+from symprob.algebra.polynomials import by_shape, coefficients, nonzero_terms, shifted
 from symprob.algebra.rational import expand, factorise, size
 from symprob.algebra.relations import between, spelled
 from symprob.algebra.rewriting import Opener, replace_functions, substitute
@@ -287,20 +287,6 @@ def _by_quadratic(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart |
             for stretch in _scaled(sign_chart(h - expand(root), x, start, end, work), sign)
         ]
     return chart
-
-
-def by_shape(g: Expr, x: Symbol) -> dict[Expr, Expr]:
-    """The terms of g, multiplied out: the coefficient of each function of x."""
-    shapes: dict[Expr, Expr] = {}
-    for term in Add.make_args(expand(g)):
-        weight, moving = term.as_independent(x, as_Add=False)
-        factors = []
-        for base, power in (factor.as_base_exp() for factor in Mul.make_args(moving)):
-            fixed = S.Zero if base.has(x) else expand(power).as_independent(x, as_Add=True)[0]
-            weight *= base**fixed
-            factors.append(base ** (expand(power) - fixed))
-        shapes[Mul(*factors)] = shapes.get(Mul(*factors), S.Zero) + weight
-    return shapes
 
 
 def _by_exponentiating(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart | None:

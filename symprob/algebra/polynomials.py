@@ -123,3 +123,17 @@ def nonzero_terms(p: list[Expr]) -> list[tuple[int, Expr]]:
 def rising(a: Expr, count: int) -> Expr:
     """a (a + 1) ... (a + count - 1), which is Gamma(a + count)/Gamma(a)."""
     return Mul(*(a + i for i in range(count)))
+
+
+def by_shape(g: Expr, x: Symbol) -> dict[Expr, Expr]:
+    """The terms of g, multiplied out: the coefficient of each function of x."""
+    shapes: dict[Expr, Expr] = {}
+    for term in Add.make_args(expand(g)):
+        weight, moving = term.as_independent(x, as_Add=False)
+        factors = []
+        for base, power in (factor.as_base_exp() for factor in Mul.make_args(moving)):
+            fixed = S.Zero if base.has(x) else expand(power).as_independent(x, as_Add=True)[0]
+            weight *= base**fixed
+            factors.append(base ** (expand(power) - fixed))
+        shapes[Mul(*factors)] = shapes.get(Mul(*factors), S.Zero) + weight
+    return shapes

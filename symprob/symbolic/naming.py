@@ -32,12 +32,12 @@ from sympy import (
 )
 from sympy.logic.boolalg import Boolean
 
-from symprob.algebra.charts import by_shape, partition, sign_chart
+from symprob.algebra.charts import partition, sign_chart
 from symprob.algebra.conditions import readable
 from symprob.algebra.domain import Domain
 from symprob.algebra.functions import derivative
 from symprob.algebra.identities import is_zero
-from symprob.algebra.polynomials import coefficients
+from symprob.algebra.polynomials import by_shape, coefficients
 from symprob.algebra.ranges import integer_partition
 from symprob.algebra.rational import factorise, size
 from symprob.algebra.regions import indicator

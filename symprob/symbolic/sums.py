@@ -9,9 +9,8 @@ from itertools import product
 
 from sympy import Add, Dummy, Expr, I, Integer, Mul, S, Symbol, exp, log
 
-from symprob.algebra.charts import by_shape
 from symprob.algebra.functions import derivative
-from symprob.algebra.polynomials import coefficients, power_of_polynomial
+from symprob.algebra.polynomials import by_shape, coefficients, power_of_polynomial
 from symprob.algebra.rational import expand
 from symprob.algebra.relations import gt
 from symprob.algebra.rewriting import Opener, substitute

@@ -5,11 +5,11 @@ from __future__ import annotations
 import sympy
 from sympy import Add, Expr, Mul, S, exp, pi, sqrt
 
-from symprob.algebra.charts import by_shape
 from symprob.algebra.functions import Phi
 from symprob.algebra.hypergeometric import hypergeometric, lerch, power_antiderivative
 from symprob.algebra.integrals.integrand import Integrand, Linear
 from symprob.algebra.polynomials import (
+    by_shape,
     coefficients,
     differentiated,
     evaluated,

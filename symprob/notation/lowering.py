@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from sympy import Basic, Expr, Rational, S, Symbol, Tuple, preorder_traversal
+from sympy import Basic, Expr, Mul, Ne, Piecewise, Rational, S, Symbol, Tuple, preorder_traversal
 from sympy.logic.boolalg import Boolean
 
 from symprob.algebra.relations import negate
 from symprob.model.laws import Requirement
+from symprob.model.model import Kind, Model
 from symprob.model.quantities import Quantity, is_event
 from symprob.notation import (
     arrays,
@@ -181,10 +182,25 @@ def _arithmetic(lowering: Lowering, node: Node, signs: Sequence[Expr] = ()) -> B
     node = dots.as_series(lowering, node)
     operands = [*signs, *map(lowering.operand, node.args)]
     if not any(isinstance(operand, Tuple) for operand in operands):
-        return sizes.add(operands) if node.kind == "sum" else sizes.multiply(operands)
+        if node.kind == "sum":
+            return sizes.add(operands)
+        written = zip(node.args, operands[len(signs) :], strict=True)
+        reciprocals = [value for part, value in written if part.kind == "reciprocal"]
+        return _keeping_poles(sizes.multiply(operands), reciprocals, lowering.scope.model)
     result = arrays.add(operands) if node.kind == "sum" else arrays.multiply(operands)
     lowering.count(result)
     return result
+
+
+def _keeping_poles(product: Expr, reciprocals: Sequence[Expr], model: Model) -> Expr:
+    """SymPy cancels X/X to 1, but a discrete X may be 0 with positive probability."""
+    powers = (factor.as_base_exp() for value in reciprocals for factor in Mul.make_args(value))
+    for base in [base for base, power in powers if power.is_negative and model.is_random(base)]:
+        cancelled = S(product.as_powers_dict().get(base, 0)).is_nonnegative
+        discrete = cancelled and model.kind(base) is Kind.DISCRETE
+        if discrete and not model.joint_domain([base]).is_nonzero(base):
+            product *= Piecewise((1, Ne(base, 0)), (S.NaN, True))
+    return product
 
 
 def _negate(lowering: Lowering, node: Node) -> Basic:

@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 import sympy
 from sympy import Add, Expr, Mul, S, Symbol, exp, log, pi, sqrt
 
+from symprob.algebra.cutting import Facts, cut_as_asked
 from symprob.algebra.exponentials import HYPERBOLIC
 from symprob.algebra.functions import Phi, PhiInverse, derivative
 from symprob.algebra.identities import is_zero
@@ -24,7 +25,7 @@ from symprob.algebra.rewriting import Opener, replace_functions, substitute
 from symprob.algebra.signs import NEGATIVE, POSITIVE, ZERO
 from symprob.algebra.special import lambert
 from symprob.algebra.switches import SWITCHES, without_switches
-from symprob.algebra.work import MOST_CASES, Impossible, Split, Work, having_sign
+from symprob.algebra.work import Split, Work
 from symprob.results.errors import NoMethodError
 
 T = TypeVar("T")
@@ -67,29 +68,15 @@ def partition(
 
     Yields each part's ends, value and work, from left to right. Single points are left out.
     """
-    waiting: list[tuple[Expr, Expr, tuple[sympy.Basic, ...]]] = [(lo, hi, ())]
-    for _ in range(2 * MOST_CASES):
-        if not waiting:
-            return
-        lo, hi, facts = waiting.pop()
-        branch = work.branch(*between(lo, x, hi, closed=False), *facts)
-        try:
-            value = derive(branch, lo, hi)
-        except Impossible:
-            continue
-        except Split as split:
-            if not split.margin.has(x):
-                raise
-            for a, b, sign in reversed(sign_chart(split.margin, x, lo, hi, work)):
-                fact = having_sign(split.margin, MASK_OF_SIGN[sign])
-                if fact in facts:
-                    raise NoMethodError(
-                        f"cannot find the sign of {spelled(split.margin)}"
-                    ) from None
-                waiting.append((a, b, (*facts, fact)))
-        else:
-            yield lo, hi, value, branch
-    raise NoMethodError(f"the range of {x.name} falls into more than {MOST_CASES} parts")
+
+    def work_on(lo: Expr, hi: Expr, facts: Facts) -> Work:
+        return work.branch(*between(lo, x, hi, closed=False), *facts)
+
+    def parts_by_sign(split: Split, lo: Expr, hi: Expr) -> list[tuple[Expr, Expr, int]]:
+        chart = sign_chart(split.margin, x, lo, hi, work)
+        return [(a, b, MASK_OF_SIGN[sign]) for a, b, sign in chart]
+
+    return cut_as_asked(derive, x, lo, hi, work_on, parts_by_sign)
 
 
 def sign_chart(g: Expr, x: Symbol, lo: Expr, hi: Expr, work: Work) -> Chart:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from sympy import Basic, Expr, S, Symbol, ceiling, floor
+from sympy import Expr, S, Symbol, ceiling, floor
 
 from symprob.algebra.charts import MASK_OF_SIGN, sign_chart
-from symprob.algebra.relations import between, eq, le, spelled
+from symprob.algebra.cutting import Facts, cut_as_asked
+from symprob.algebra.relations import between, eq, le
 from symprob.algebra.rewriting import Opener, substitute
 from symprob.algebra.switches import extreme
-from symprob.algebra.work import MOST_CASES, Impossible, Split, Work, having_sign
-from symprob.results.errors import NoMethodError
+from symprob.algebra.work import Split, Work
 
 T = TypeVar("T")
 
@@ -37,30 +37,16 @@ def integer_partition(
     derive: Callable[[Work, Expr, Expr], T], k: Symbol, lo: Expr, hi: Expr, work: Work
 ) -> Iterator[tuple[Expr, Expr, T, Work]]:
     """Run a derivation on lo <= k <= hi, cutting the range wherever it asks about k."""
-    waiting: list[tuple[Expr, Expr, tuple[Basic, ...]]] = [(lo, hi, ())]
-    for _ in range(2 * MOST_CASES):
-        if not waiting:
-            return
-        lo, hi, facts = waiting.pop()
+
+    def work_on(lo: Expr, hi: Expr, facts: Facts) -> Work | None:
         if is_empty_range(lo, hi, work):
-            continue
-        branch = work.branch(*between(lo, k, hi, closed=True), *facts, integers=(k,))
-        try:
-            value = derive(branch, lo, hi)
-        except Impossible:
-            continue
-        except Split as split:
-            if not split.margin.has(k):
-                raise
-            for a, b, mask in reversed(_ranges_by_sign(split, k, lo, hi, work)):
-                if (fact := having_sign(split.margin, mask)) in facts:
-                    raise NoMethodError(
-                        f"cannot find the sign of {spelled(split.margin)}"
-                    ) from None
-                waiting.append((a, b, (*facts, fact)))
-        else:
-            yield lo, hi, value, branch
-    raise NoMethodError(f"the range of {k.name} falls into more than {MOST_CASES} parts")
+            return None
+        return work.branch(*between(lo, k, hi, closed=True), *facts, integers=(k,))
+
+    def parts_by_sign(split: Split, lo: Expr, hi: Expr) -> list[tuple[Expr, Expr, int]]:
+        return _ranges_by_sign(split, k, lo, hi, work)
+
+    return cut_as_asked(derive, k, lo, hi, work_on, parts_by_sign)
 
 
 def _ranges_by_sign(
